@@ -9,9 +9,10 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from propriety.api.statements import UNDECIDED
+from propriety.kernel.analysis.domains import require_almost_everywhere, require_defined
+from propriety.kernel.analysis.simplify import unfold
 from propriety.kernel.claims import End, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_almost_everywhere, require_defined
 from propriety.kernel.limits.algebra import are_equal, factored, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.cases import leaves
@@ -19,7 +20,6 @@ from propriety.kernel.limits.families import Atom, Space, indicator
 from propriety.kernel.limits.formulas import constant_and_shape
 from propriety.kernel.limits.tables import resolved
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import unfold
 from propriety.terms import (
     FALSE,
     TRUE,

@@ -22,10 +22,10 @@ from propriety.api.quantities import Quantities
 from propriety.api.statements import UNDECIDED
 from propriety.api.verifying import Refutation, Verification
 from propriety.errors import InputError
+from propriety.kernel.analysis.domains import require_defined
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
 from propriety.kernel.countable.shells import Shells
-from propriety.kernel.domains import require_defined
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.failure import given_values
 from propriety.kernel.limits.families import Priors

@@ -17,8 +17,8 @@ from propriety.api.proofs import Proof
 from propriety.api.results import Result
 from propriety.errors import InputError, describe_failure
 from propriety.kernel import problem as rules
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.readers.assertions import Assertion, read_assertions
 from propriety.readers.document import Document
 from propriety.readers.problem import ASSERTING_KEYS, Problem

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from propriety.kernel import solver
+from propriety.kernel.arithmetic import solver
+from propriety.kernel.arithmetic.signs import SignTable
 from propriety.kernel.refusals import Undetermined, Unproved
-from propriety.kernel.signs import SignTable
 from propriety.terms import (
     ANY_SIGN,
     NEGATIVE,

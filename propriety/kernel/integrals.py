@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from propriety.kernel.analysis.simplify import by_recurrences, open_aggregate, over_same_range, simplify, unfold
 from propriety.kernel.claims import Integral, Mass, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import by_recurrences, open_aggregate, over_same_range, simplify, unfold
 from propriety.kernel.structure import check_parametric, mass_of
 from propriety.kernel.theorem import Theorem, rule
 from propriety.terms import (

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from propriety.kernel.calculus import derivative
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.domains import require_defined, require_smooth
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Mass, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined, require_smooth
 from propriety.kernel.problem import Posterior, canonical_variable
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.terms import FALSE, TRUE, ZERO, Condition, Symbol, Term, all_of, canonical, is_integer, substitute

@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+from propriety.kernel.analysis.domains import (
+    require_almost_everywhere,
+    require_defined,
+    require_meaningful,
+    without_boundary,
+)
 from propriety.kernel.claims import Family, Holds, Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_almost_everywhere, require_defined, require_meaningful, without_boundary
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric, with_lemmas
 from propriety.kernel.theorem import Theorem, premise, rule

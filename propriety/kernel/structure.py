@@ -1,8 +1,8 @@
 """The rules that put theorems about masses together, whatever their subjects are."""
 
+from propriety.kernel.analysis.domains import is_meaningful, require_meaningful
 from propriety.kernel.claims import Holds, Mass, Reduction, Subject
 from propriety.kernel.context import Context
-from propriety.kernel.domains import is_meaningful, require_meaningful
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.terms import Condition, all_of, any_of

@@ -9,9 +9,9 @@ from itertools import islice
 from math import ceil, floor
 from typing import NamedTuple
 
+from propriety.kernel.analysis.domains import guarded_parts
 from propriety.kernel.claims import Family, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import guarded_parts
 from propriety.kernel.functions import FUNCTIONS
 from propriety.readers.document import Document
 from propriety.readers.formula.parser import Syntax, parse, parse_list

@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from propriety.kernel.analysis.simplify import normal_form
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import normal_form
 from propriety.terms import (
     ONE,
     Add,

@@ -8,13 +8,13 @@ from functools import partial
 from typing import Any
 
 from propriety.kernel import structure
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.context import Context
 from propriety.kernel.countable import paradoxes, shells
 from propriety.kernel.countable.shells import Model, Name, Quantity, Shells
 from propriety.kernel.limits import cases
 from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.conditions import tidy
 from propriety.strategies.limits.cases import Misstated, first_success, in_cases

@@ -8,10 +8,10 @@ from itertools import combinations, islice, pairwise, product
 from math import ceil, floor
 
 from propriety.errors import InputError
-from propriety.kernel.balls import enclosure
+from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.arithmetic.balls import enclosure
 from propriety.kernel.claims import Family, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined
 from propriety.kernel.problem import Posterior
 from propriety.kernel.refusals import Refusal
 from propriety.terms import (

@@ -9,12 +9,12 @@ from fractions import Fraction
 from functools import partial
 from typing import TypeVar
 
+from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.simplify import sign_equivalent, simplify, unfold
 from propriety.kernel.asymptotics.expansion import Expander
 from propriety.kernel.claims import End, Holds, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined
 from propriety.kernel.refusals import Refusal, TooShallow, Undetermined, Unproved
-from propriety.kernel.simplify import sign_equivalent, simplify, unfold
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import inequalities
 from propriety.kernel.univariate.intervals import ends

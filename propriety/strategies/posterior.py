@@ -7,10 +7,10 @@ from functools import partial
 
 from propriety.errors import InputError
 from propriety.kernel import problem, structure
+from propriety.kernel.analysis.domains import Undefined
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.continuation import continue_function
-from propriety.kernel.domains import Undefined
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.problem import Posterior, canonical_variable
 from propriety.kernel.theorem import Theorem

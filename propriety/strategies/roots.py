@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from propriety.errors import InputError
+from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.simplify import normal_form, sign_equivalent, simplify
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import normal_form, sign_equivalent, simplify
 from propriety.terms import (
     NONZERO,
     ONE,

@@ -7,12 +7,12 @@ from fractions import Fraction
 from itertools import islice, product
 
 from propriety.errors import InputError
+from propriety.kernel.analysis.domains import Undefined, require_defined
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import Undefined, require_defined
 from propriety.kernel.problem import Posterior
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.kernel.simplify import simplify
 from propriety.kernel.univariate.intervals import is_occupied
 from propriety.strategies.search import is_parametric
 from propriety.terms import (

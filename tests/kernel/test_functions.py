@@ -6,7 +6,7 @@ from itertools import pairwise, product
 import mpmath
 import pytest
 
-from propriety.kernel.balls import enclosure
+from propriety.kernel.arithmetic.balls import enclosure
 from propriety.kernel.functions import FUNCTIONS
 from propriety.numerics import evaluate, holds
 from propriety.terms import PI, Call, Symbol, number

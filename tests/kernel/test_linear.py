@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 import z3
 
-from propriety.kernel.linear import solvable
+from propriety.kernel.arithmetic.linear import solvable
 from propriety.terms import Symbol, add, any_of, number, relation
 
 a, b, m, n = Symbol("a"), Symbol("b"), Symbol("m", True), Symbol("n", True)

@@ -4,13 +4,13 @@ import pytest
 
 from propriety.errors import InputError
 from propriety.kernel import continuation, integrals, problem, structure
+from propriety.kernel.analysis.simplify import by_recurrences
+from propriety.kernel.arithmetic.balls import enclosure
 from propriety.kernel.asymptotics.monomials import T, logarithm_of
-from propriety.kernel.balls import enclosure
 from propriety.kernel.claims import End, Germ, Integral, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.replay import Replay
-from propriety.kernel.simplify import by_recurrences
 from propriety.kernel.univariate import ends, inequalities
 from propriety.numerics import holds
 from propriety.readers.posterior import read_posterior

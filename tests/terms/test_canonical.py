@@ -7,8 +7,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from propriety.kernel.analysis.simplify import normal_form, sign_equivalent, simplify
 from propriety.kernel.context import Context
-from propriety.kernel.simplify import normal_form, sign_equivalent, simplify
 from propriety.numerics import evaluate
 from propriety.terms import (
     ONE,

@@ -9,17 +9,17 @@ from __future__ import annotations
 from functools import reduce
 from math import factorial
 
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.domains import require_bounded_near
+from propriety.kernel.analysis.simplify import logarithm, open_aggregate, over_same_range, simplify
 from propriety.kernel.asymptotics import indexed, running
 from propriety.kernel.asymptotics.monomials import T, raised, ratio
 from propriety.kernel.asymptotics.series import Arithmetic, Series, Vanishes, constant, oscillates, phase
-from propriety.kernel.calculus import derivative
 from propriety.kernel.claims import End
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_bounded_near
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.functions.entry import Estimate
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.kernel.simplify import logarithm, open_aggregate, over_same_range, simplify
 from propriety.terms import (
     NEGATIVE,
     NULL,

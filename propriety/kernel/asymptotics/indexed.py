@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.simplify import open_aggregate, over_same_range, simplify
 from propriety.kernel.asymptotics.monomials import EXP, LEVELS, Monomial, T, exponential_of, logarithm_of, ratio
 from propriety.kernel.asymptotics.series import Series, Vanishes, oscillates
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.kernel.simplify import open_aggregate, over_same_range, simplify
 from propriety.terms import ONE, TRUE, Aggregate, Condition, Symbol, Term, mul, size, term_at
 from propriety.terms.algebra import expand
 

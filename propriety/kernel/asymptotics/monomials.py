@@ -12,9 +12,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from propriety.kernel.analysis.simplify import normal_form, sign_equivalent
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.kernel.simplify import normal_form, sign_equivalent
 from propriety.terms import (
     NEGATIVE,
     NONZERO,

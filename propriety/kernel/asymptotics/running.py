@@ -8,12 +8,12 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.monomials import EXP, LEVELS, Monomial, T, as_function, logarithm_of, ratio
 from propriety.kernel.asymptotics.series import Series, Vanishes, oscillates
 from propriety.kernel.claims import End
 from propriety.kernel.functions.entry import Estimate
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.terms import HALF, ONE, TRUE, ZERO, Aggregate, Symbol, Term, add, fresh_index, mul, substitute, term_at
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from math import factorial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from propriety.kernel.analysis.simplify import logarithm, simplify
 from propriety.kernel.asymptotics.monomials import (
     Monomial,
     Order,
@@ -19,7 +20,6 @@ from propriety.kernel.asymptotics.monomials import (
 )
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, TooShallow
-from propriety.kernel.simplify import logarithm, simplify
 from propriety.terms import ONE, ZERO, Node, Symbol, Term, add, exp, is_integer, mul, number
 from propriety.terms.algebra import distribute, expand
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.simplify import sign_equivalent, simplify
 from propriety.kernel.claims import End, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.countable.shells import Model, Name, Quantity, Shells, lengths, variable_of
-from propriety.kernel.domains import require_defined
 from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Priors, Space
 from propriety.kernel.limits.priors import Limit
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import sign_equivalent, simplify
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.terms import (
     NONNEGATIVE,

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from propriety.kernel.analysis.domains import require_defined
 from propriety.kernel.claims import End, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined
 from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.cases import leaves

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import floor, gcd, lcm
 
+from propriety.kernel.analysis.simplify import logarithm, simplify, unfold
 from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import logarithm, simplify, unfold
 from propriety.terms import (
     ONE,
     ZERO,

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
+from propriety.kernel.analysis.domains import require_continuous, require_defined
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander, distance_variable
 from propriety.kernel.asymptotics.monomials import Monomial, as_function, exponential_of
 from propriety.kernel.asymptotics.series import Series, Vanishes, oscillates
 from propriety.kernel.claims import End
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_continuous, require_defined
 from propriety.kernel.functions.entry import Estimate
 from propriety.kernel.refusals import Refusal, TooShallow
-from propriety.kernel.simplify import simplify
 from propriety.terms import (
     HALF,
     NEGATIVE,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander
 from propriety.kernel.asymptotics.series import Series, Vanishes, oscillates
 from propriety.kernel.claims import End, Germ, Mass, Variable
@@ -11,7 +12,6 @@ from propriety.kernel.context import Context
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Space, eventually_inside, is_indicator
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.structure import mass_of
 from propriety.kernel.theorem import Theorem
 from propriety.terms import (

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from propriety.kernel.analysis.domains import require_almost_everywhere, require_defined
+from propriety.kernel.analysis.simplify import normal_form
 from propriety.kernel.claims import Integral, Mass, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_almost_everywhere, require_defined
 from propriety.kernel.limits.families import indicator
 from propriety.kernel.limits.tables import Compute, Rows, checked_density, require_table
 from propriety.kernel.limits.values import value_of
 from propriety.kernel.problem import Posterior, canonical_variable
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import normal_form
 from propriety.kernel.structure import check_parametric, mass_of
 from propriety.kernel.theorem import Theorem, rule
 from propriety.terms import (

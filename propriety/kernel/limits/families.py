@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Germ, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.univariate.intervals import ends, is_occupied
 from propriety.terms import (

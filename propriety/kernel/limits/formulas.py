@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import reduced
@@ -14,7 +15,6 @@ from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measure, Space
 from propriety.kernel.limits.priors import Limit
 from propriety.kernel.problem import canonical_variable
-from propriety.kernel.simplify import simplify
 from propriety.terms import (
     ONE,
     TRUE,

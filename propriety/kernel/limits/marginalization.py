@@ -5,10 +5,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from propriety.kernel.calculus import derivative
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.domains import require_defined, require_smooth
+from propriety.kernel.analysis.simplify import logarithm, simplify
 from propriety.kernel.claims import Integral, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined, require_smooth
 from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.failure import given_values
@@ -18,7 +19,6 @@ from propriety.kernel.limits.vague import sample_points
 from propriety.kernel.limits.values import value_of
 from propriety.kernel.problem import canonical_variable
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import logarithm, simplify
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
 from propriety.kernel.univariate.intervals import ends

@@ -6,13 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.domains import (
+    require_almost_everywhere,
+    require_continuous,
+    require_defined,
+    require_smooth,
+)
+from propriety.kernel.analysis.simplify import sign_equivalent, simplify
 from propriety.kernel.asymptotics.expansion import Expander
 from propriety.kernel.asymptotics.monomials import ratio
 from propriety.kernel.asymptotics.series import Vanishes, oscillates
-from propriety.kernel.calculus import derivative
 from propriety.kernel.claims import End, Germ, Integral, Mass, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_almost_everywhere, require_continuous, require_defined, require_smooth
 from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.envelopes import fixed_and_moving, logarithm_of_product
@@ -30,7 +36,6 @@ from propriety.kernel.limits.vague import parts_of
 from propriety.kernel.limits.values import law_of, mean_and_variance, total
 from propriety.kernel.multivariate.factoring import magnitude
 from propriety.kernel.refusals import Refusal, TooShallow
-from propriety.kernel.simplify import sign_equivalent, simplify
 from propriety.kernel.structure import mass_of
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.intervals import require_inside

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from propriety.kernel.analysis.domains import require_continuous, require_defined
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import distance_variable
 from propriety.kernel.claims import End, Germ, Mass, Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_continuous, require_defined
 from propriety.kernel.limits.algebra import reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.envelopes import envelope, require_finite, uniform_limit
@@ -31,7 +32,6 @@ from propriety.kernel.limits.vague import resting_point, sample_points, sole_ato
 from propriety.kernel.multivariate.regions import limits
 from propriety.kernel.problem import Posterior, canonical_variable
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.structure import check_parametric, mass_of
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.intervals import is_occupied

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined
 from propriety.kernel.limits.algebra import are_equal
 from propriety.kernel.limits.cases import leaves
 from propriety.kernel.problem import Posterior, well_posed
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.terms import Condition, Piecewise, Relation, Term, any_of, canonical
 
 # Each value is the quantity where its condition holds. `None` says that the quantity is not defined there.

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.domains import require_defined, require_smooth
 from propriety.kernel.asymptotics.expansion import distance_variable
-from propriety.kernel.calculus import derivative
 from propriety.kernel.claims import End, Integral, Mass, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined, require_smooth
 from propriety.kernel.limits.algebra import reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.values import value_of

@@ -8,9 +8,10 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from propriety.kernel.analysis.domains import require_continuous
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Mass, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_continuous
 from propriety.kernel.limits.algebra import are_equal, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.envelopes import envelope, fixed_and_moving, require_finite, uniform_limit
@@ -26,7 +27,6 @@ from propriety.kernel.limits.families import (
     components,
 )
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.intervals import require_inside
 from propriety.terms import ONE, ZERO, Term, base_and_exponent, call, factors, is_integer, substitute

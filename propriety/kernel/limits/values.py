@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from math import factorial, floor
 
+from propriety.kernel.analysis.simplify import MAX_UNROLLED, simplify
 from propriety.kernel.claims import Integral, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.functions.gamma import gamma
@@ -16,7 +17,6 @@ from propriety.kernel.multivariate.conjugate import Conjugate, conjugate
 from propriety.kernel.multivariate.elimination import slice_of
 from propriety.kernel.multivariate.factoring import magnitude
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
-from propriety.kernel.simplify import MAX_UNROLLED, simplify
 from propriety.kernel.univariate.intervals import is_occupied
 from propriety.terms import (
     HALF,

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from propriety.kernel.analysis.simplify import open_aggregate, over_same_range
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.fans import Scalar, scalar
 from propriety.kernel.multivariate.linearity import collect, total_over
 from propriety.kernel.multivariate.sizes import Estimate, Size
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.kernel.simplify import open_aggregate, over_same_range
 from propriety.terms import (
     NEGATIVE,
     NONZERO,

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from propriety.kernel.analysis.domains import require_continuous, require_defined
+from propriety.kernel.analysis.simplify import open_aggregate, over_same_range
 from propriety.kernel.claims import Germ, Holds, Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_continuous, require_defined
 from propriety.kernel.multivariate.cone import is_half_line, prepared
 from propriety.kernel.multivariate.regions import (
     continuous_symbols,
@@ -14,7 +15,6 @@ from propriety.kernel.multivariate.regions import (
     require_almost_surely,
 )
 from propriety.kernel.refusals import Refusal, TooShallow
-from propriety.kernel.simplify import open_aggregate, over_same_range
 from propriety.kernel.structure import check_parametric, mass_of, with_lemmas
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.ends import expand, shape

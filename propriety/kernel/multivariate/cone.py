@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from propriety.kernel.analysis.simplify import sign_equivalent, solved_equations, unfold
 from propriety.kernel.claims import Integral, Mass, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.estimates import Crossing, Orthant
@@ -13,7 +14,6 @@ from propriety.kernel.multivariate.fans import Fan, Ray, Scalar, is_null, rank, 
 from propriety.kernel.multivariate.linearity import merge_sums
 from propriety.kernel.multivariate.sizes import Size, fan_of, surely
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.kernel.simplify import sign_equivalent, solved_equations, unfold
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
 from propriety.terms import (

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from propriety.kernel.analysis.simplify import simplify, unfold
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
 from propriety.kernel.functions.gamma import gamma
 from propriety.kernel.multivariate.factoring import Factored, by_function, complete_square, magnitude
 from propriety.kernel.multivariate.linearity import collect
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify, unfold
 from propriety.terms import (
     HALF,
     MINUS_ONE,

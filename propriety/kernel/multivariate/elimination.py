@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from propriety.kernel.analysis.simplify import solved_equations
 from propriety.kernel.claims import Family, Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.cone import prepared
@@ -11,7 +12,6 @@ from propriety.kernel.multivariate.conjugate import Conjugate, conjugate
 from propriety.kernel.multivariate.linearity import collect
 from propriety.kernel.multivariate.regions import inside, is_innermost, limits, orthant_of, require_almost_surely
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import solved_equations
 from propriety.kernel.structure import check_parametric, mass_of
 from propriety.kernel.theorem import Theorem, rule
 from propriety.terms import (

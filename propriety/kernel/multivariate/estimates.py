@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
+from propriety.kernel.analysis.simplify import sign_equivalent
 from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.multivariate import aggregates, rewriting
@@ -17,7 +18,6 @@ from propriety.kernel.multivariate.fans import reciprocal, scalar
 from propriety.kernel.multivariate.linearity import collect
 from propriety.kernel.multivariate.sizes import SIGNS, Estimate, Size, exact_sum, is_bounded, upper_sum
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.kernel.simplify import sign_equivalent
 from propriety.terms import (
     ANY_SIGN,
     NEGATIVE,

@@ -7,10 +7,10 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
+from propriety.kernel.analysis.simplify import open_aggregate, over_same_range, simplify
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.linearity import collect, total_over
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import open_aggregate, over_same_range, simplify
 from propriety.terms import (
     MINUS_ONE,
     NEGATIVE,

@@ -11,9 +11,9 @@ from functools import lru_cache
 from math import gcd, lcm
 from typing import NamedTuple, cast
 
+from propriety.kernel.analysis.simplify import sign_equivalent
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import sign_equivalent
 from propriety.terms import Number, Rational, Term
 from propriety.terms.algebra import expand
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from propriety.kernel.analysis.simplify import over_same_range
 from propriety.kernel.context import Context
-from propriety.kernel.simplify import over_same_range
 from propriety.terms import (
     ONE,
     TRUE,

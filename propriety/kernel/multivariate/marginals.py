@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.integrals import rewrite
@@ -13,7 +14,6 @@ from propriety.kernel.multivariate.factoring import magnitude
 from propriety.kernel.multivariate.regions import limits, require_almost_surely
 from propriety.kernel.problem import Posterior, well_posed
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.structure import mass_of
 from propriety.kernel.theorem import RULES, Theorem, premise, rule
 from propriety.terms import NEGATIVE, Condition, Indexed, Symbol, Term, call, exp, substitute

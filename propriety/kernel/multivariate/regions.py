@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+from propriety.kernel.analysis.domains import require_almost_everywhere, require_defined
+from propriety.kernel.analysis.simplify import MAX_UNROLLED, simplify
 from propriety.kernel.claims import Integral, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_almost_everywhere, require_defined
 from propriety.kernel.multivariate.cone import is_half_line, prepared
 from propriety.kernel.multivariate.estimates import Orthant
 from propriety.kernel.multivariate.linearity import collect
 from propriety.kernel.refusals import Refusal, Unproved
-from propriety.kernel.simplify import MAX_UNROLLED, simplify
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
 from propriety.terms import (

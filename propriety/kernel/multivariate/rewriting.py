@@ -7,10 +7,10 @@ from functools import reduce
 from math import comb, prod
 from typing import TYPE_CHECKING
 
+from propriety.kernel.analysis.simplify import over_same_range
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.multivariate.linearity import collect
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import over_same_range
 from propriety.terms import (
     NEGATIVE,
     ONE,

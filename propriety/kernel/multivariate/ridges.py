@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.simplify import simplify, unfold
 from propriety.kernel.claims import Integral, Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined
 from propriety.kernel.functions.gamma import gamma
 from propriety.kernel.multivariate.regions import continuous_symbols, inside, require_almost_surely
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify, unfold
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
 from propriety.terms import HALF, Term, add, exp, mul

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from propriety.kernel.analysis.domains import require_bounded_near
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander, distance_variable
 from propriety.kernel.asymptotics.monomials import (
     Order,
@@ -17,9 +19,7 @@ from propriety.kernel.asymptotics.monomials import (
 from propriety.kernel.asymptotics.series import Arithmetic, Series, Vanishes, oscillates
 from propriety.kernel.claims import Germ, Mass, Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_bounded_near
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.terms import (

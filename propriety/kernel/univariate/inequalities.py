@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.domains import require_defined, require_smooth
+from propriety.kernel.analysis.simplify import by_recurrences, sign_equivalent, simplify, unfold
 from propriety.kernel.asymptotics.expansion import Expander
-from propriety.kernel.calculus import derivative
 from propriety.kernel.claims import End, Holds, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined, require_smooth
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import by_recurrences, sign_equivalent, simplify, unfold
 from propriety.kernel.structure import with_lemmas
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.terms import Symbol, Term, substitute

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from propriety.kernel.analysis.domains import require_continuous, require_defined, require_locally_bounded
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Germ, Holds, Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_continuous, require_defined, require_locally_bounded
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.structure import check_parametric, with_lemmas
 from propriety.kernel.theorem import Theorem, rule
 from propriety.terms import FALSE, TRUE, Condition, Symbol, Term, is_integer, substitute

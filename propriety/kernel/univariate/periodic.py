@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import cast
 
+from propriety.kernel.analysis.domains import require_continuous, require_defined
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander
 from propriety.kernel.asymptotics.monomials import EXP
 from propriety.kernel.claims import End, Germ, Integral, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_continuous, require_defined
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.ends import Asymptote, shape

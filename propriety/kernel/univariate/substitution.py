@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.domains import require_defined, require_smooth
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander
-from propriety.kernel.calculus import derivative
 from propriety.kernel.claims import Integral, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_defined, require_smooth
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.theorem import rule
 from propriety.kernel.univariate.intervals import ends, is_occupied, sole_variable
 from propriety.terms import Term, substitute

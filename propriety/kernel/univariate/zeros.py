@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.domains import require_continuous, require_smooth
+from propriety.kernel.analysis.simplify import open_aggregate, simplify
 from propriety.kernel.asymptotics.expansion import Expander
-from propriety.kernel.calculus import derivative
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_continuous, require_smooth
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import open_aggregate, simplify
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
 from propriety.kernel.univariate.intervals import Interior, ends, require_inside

@@ -4,10 +4,10 @@ from contextlib import suppress
 from itertools import product
 
 from propriety.errors import InputError
+from propriety.kernel.analysis.simplify import sign_equivalent, simplify
+from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.context import Context
-from propriety.kernel.linear import is_linear
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import sign_equivalent, simplify
 from propriety.terms import (
     FALSE,
     NEGATIVE,

@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 
+from propriety.kernel.analysis.simplify import solved_equations
+from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.context import Context
-from propriety.kernel.linear import is_linear
-from propriety.kernel.simplify import solved_equations
 from propriety.strategies.conditions.atoms import tightened, weight, with_simple_atoms
 from propriety.strategies.conditions.feasibility import Feasibility
 from propriety.terms import (

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from propriety.kernel.arithmetic.linear import is_linear, solvable
 from propriety.kernel.context import Context
-from propriety.kernel.linear import is_linear, solvable
 from propriety.terms import Condition, Every, Relation, Symbol, all_of, by_rank
 
 MAX_SOLVER_CALLS = 150

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from propriety.errors import InputError
 from propriety.kernel import structure
+from propriety.kernel.analysis.domains import Undefined
 from propriety.kernel.claims import Mass, Subject
 from propriety.kernel.context import Context
-from propriety.kernel.domains import Undefined
 from propriety.kernel.limits import cases as rules
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem

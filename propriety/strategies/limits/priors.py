@@ -11,9 +11,9 @@ from typing import Any
 
 from propriety.errors import InputError
 from propriety.kernel import problem
+from propriety.kernel.analysis.domains import Undefined
 from propriety.kernel.claims import Germ, Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.domains import Undefined
 from propriety.kernel.limits import priors as rules
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Priors, Vague, limit_germs

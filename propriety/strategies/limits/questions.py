@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from propriety.kernel.analysis.domains import Undefined
 from propriety.kernel.asymptotics.expansion import distance_variable
 from propriety.kernel.claims import Integral, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import Undefined
 from propriety.kernel.limits import bayes_factors, failure, marginalization, truncation
 from propriety.kernel.limits.algebra import are_equal, reduced
 from propriety.kernel.limits.approach import Approach

@@ -9,10 +9,11 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander, distance_variable
 from propriety.kernel.asymptotics.monomials import exponential_of
 from propriety.kernel.asymptotics.series import Vanishes
-from propriety.kernel.calculus import derivative
 from propriety.kernel.claims import Germ, Mass, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits import peaks, vague
@@ -32,7 +33,6 @@ from propriety.kernel.limits.families import (
 from propriety.kernel.limits.formulas import constant_and_shape
 from propriety.kernel.multivariate.factoring import magnitude
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.integrals import solve_integral
 from propriety.strategies.limits.cases import cases_of, first_success, most_useful, require_mass

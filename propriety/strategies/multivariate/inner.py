@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from propriety.kernel.analysis.simplify import sign_equivalent
 from propriety.kernel.claims import Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate import bounds, elimination, regions
@@ -11,7 +12,6 @@ from propriety.kernel.multivariate.conjugate import Conjugate, conjugate
 from propriety.kernel.multivariate.elimination import Slice
 from propriety.kernel.multivariate.linearity import collect
 from propriety.kernel.refusals import Refusal, Unproved
-from propriety.kernel.simplify import sign_equivalent
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.lemmas import inner_roots
 from propriety.terms import Symbol, Term, substitute

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander
 from propriety.kernel.asymptotics.monomials import LEVELS
 from propriety.kernel.claims import End, Integral, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate import bounds
 from propriety.kernel.refusals import Refusal, TooShallow
-from propriety.kernel.simplify import simplify
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate.intervals import ends
 from propriety.strategies.lemmas import deepening, with_lemmas

@@ -5,11 +5,11 @@ from __future__ import annotations
 from itertools import combinations
 from typing import NamedTuple
 
+from propriety.kernel.analysis.simplify import open_aggregate, simplify, unfold
 from propriety.kernel.claims import Integral
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.linearity import collect, total_over
 from propriety.kernel.multivariate.regions import inside
-from propriety.kernel.simplify import open_aggregate, simplify, unfold
 from propriety.terms import ZERO, Aggregate, Call, Pow, Symbol, Term, add, base_and_exponent, exp, factors, log
 from propriety.terms.algebra import expand, is_zero
 

@@ -9,13 +9,13 @@ from itertools import count, islice
 from typing import Any
 
 from propriety.kernel import integrals, structure
+from propriety.kernel.analysis.simplify import MAX_UNROLLED
 from propriety.kernel.claims import Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate import bounds, cone, elimination, regions
 from propriety.kernel.multivariate.conjugate import Conjugate
 from propriety.kernel.multivariate.estimates import Crossing
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import MAX_UNROLLED
 from propriety.kernel.theorem import RULES, Theorem
 from propriety.strategies.multivariate import inner, one_sided, orders, scales
 from propriety.strategies.multivariate.zeros import centre, cut_for

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import partial
 
 from propriety.kernel import structure
+from propriety.kernel.analysis.domains import require_continuous
 from propriety.kernel.claims import Mass, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.domains import require_continuous
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import intervals, zeros

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander
 from propriety.kernel.claims import End, Germ, Integral, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
-from propriety.kernel.simplify import simplify
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import ends, intervals, periodic, substitution
 from propriety.strategies.lemmas import deepening

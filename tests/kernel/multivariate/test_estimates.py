@@ -7,10 +7,10 @@ import pytest
 from flint import arb, ctx
 
 from propriety.errors import InputError
+from propriety.kernel.analysis.simplify import unfold
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.estimates import Crossing, Orthant
 from propriety.kernel.refusals import Undetermined
-from propriety.kernel.simplify import unfold
 from propriety.terms import NEGATIVE, NULL, ONE, POSITIVE, ZERO, Symbol, substitute
 from tests.notation import ball, condition, term
 

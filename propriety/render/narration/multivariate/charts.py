@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Integral
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate import regions
@@ -15,7 +16,6 @@ from propriety.kernel.multivariate.estimates import Orthant
 from propriety.kernel.multivariate.fans import Point, dot
 from propriety.kernel.multivariate.sizes import Size
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.theorem import Theorem
 from propriety.render.document import Phrase
 from propriety.render.story import Story, made_by

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from propriety.kernel import integrals, structure
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Integral, Mass, Reduction
 from propriety.kernel.multivariate import elimination
 from propriety.kernel.multivariate.conjugate import Conjugate
 from propriety.kernel.multivariate.elimination import Slice, always_fails, closed_form, slice_of
-from propriety.kernel.simplify import simplify
 from propriety.kernel.theorem import Theorem
 from propriety.render.abbreviations import Abbreviations
 from propriety.render.document import Phrase

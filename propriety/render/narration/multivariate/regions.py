@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from propriety.kernel import structure
+from propriety.kernel.analysis.simplify import sign_equivalent
 from propriety.kernel.claims import Mass, Reduction, Subject
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate import bounds, regions
-from propriety.kernel.simplify import sign_equivalent
 from propriety.kernel.theorem import Theorem
 from propriety.render.document import Phrase
 from propriety.render.narration.integrals import name_integrand

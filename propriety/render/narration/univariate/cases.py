@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from propriety.kernel.analysis.simplify import solved_equations
 from propriety.kernel.claims import End, Germ, Mass
 from propriety.kernel.context import Context
-from propriety.kernel.simplify import solved_equations
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import ends
 from propriety.render.document import Math

@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import distance_variable
 from propriety.kernel.asymptotics.monomials import Order, as_function, deepest_level, level, ratio
 from propriety.kernel.asymptotics.series import Arithmetic, Series, oscillates
 from propriety.kernel.claims import End
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import simplify
 from propriety.kernel.univariate.ends import Asymptote, Shape
 from propriety.render.document import Math, Phrase
 from propriety.render.narration.univariate.estimates import magnitude, near, respelled

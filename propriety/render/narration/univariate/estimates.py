@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from propriety.kernel.analysis.simplify import normal_form, over_same_range, simplify
 from propriety.kernel.asymptotics.expansion import Expander, distance_variable
 from propriety.kernel.claims import End, Germ
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import normal_form, over_same_range, simplify
 from propriety.kernel.univariate import ends
 from propriety.kernel.univariate.ends import Asymptote, Shape, shape
 from propriety.render.document import Math, Written

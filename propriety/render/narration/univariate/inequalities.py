@@ -1,6 +1,6 @@
 """Signs that were proved by calculus."""
 
-from propriety.kernel.calculus import derivative
+from propriety.kernel.analysis.calculus import derivative
 from propriety.kernel.claims import End, Holds
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import inequalities

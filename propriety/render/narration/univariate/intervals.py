@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from propriety.kernel import integrals, structure
-from propriety.kernel.calculus import derivative
+from propriety.kernel.analysis.calculus import derivative
 from propriety.kernel.claims import Integral, Mass, Reduction, Variable
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import intervals, substitution, zeros

@@ -6,7 +6,7 @@ A claim about every index is reduced to a claim about one witness, such as an in
 from collections.abc import Iterator
 from itertools import combinations
 
-from propriety.kernel.facts import unmerged
+from propriety.kernel.arithmetic.facts import unmerged
 from propriety.kernel.functions.entry import implies
 from propriety.terms import (
     ONE,

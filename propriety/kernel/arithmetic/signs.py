@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import product
 from math import inf
 
-from propriety.kernel.balls import enclosure
+from propriety.kernel.arithmetic.balls import enclosure
 from propriety.kernel.functions import FUNCTIONS
 from propriety.terms import (
     ANY_SIGN,

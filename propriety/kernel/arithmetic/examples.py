@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
+from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.functions import FUNCTIONS
-from propriety.kernel.linear import is_linear
 from propriety.terms import (
     Add,
     Aggregate,

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TypeVar, cast
 
+from propriety.kernel.arithmetic.facts import without_logarithms
 from propriety.kernel.context import Context
-from propriety.kernel.facts import without_logarithms
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.functions.elementary import log_by_primes
 from propriety.terms import (

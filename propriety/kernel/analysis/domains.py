@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from propriety.kernel.calculus import derivative
+from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.arithmetic.facts import domain_of_power
 from propriety.kernel.context import Context
-from propriety.kernel.facts import domain_of_power
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.refusals import Refusal, Unproved
 from propriety.terms import (

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import lcm
 
-from propriety.kernel.balls import enclosure
+from propriety.kernel.arithmetic.balls import enclosure
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.functions.entry import implies, same_sign
 from propriety.terms import (

@@ -1,8 +1,8 @@
 """Derivatives."""
 
+from propriety.kernel.analysis.simplify import over_same_range
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.simplify import over_same_range
 from propriety.terms import (
     ONE,
     ZERO,

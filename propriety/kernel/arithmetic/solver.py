@@ -13,11 +13,11 @@ from itertools import combinations
 from threading import Lock
 from typing import NamedTuple
 
-from propriety.kernel.aggregate_facts import facts_between_aggregates, facts_of_aggregate, witness
-from propriety.kernel.examples import has_example
-from propriety.kernel.facts import MAX_DEGREE, MAX_ROOT, facts_between, facts_of, facts_of_comparison
-from propriety.kernel.linear import is_linear, solvable
-from propriety.kernel.signs import SignTable, affine_form, instances
+from propriety.kernel.arithmetic.aggregate_facts import facts_between_aggregates, facts_of_aggregate, witness
+from propriety.kernel.arithmetic.examples import has_example
+from propriety.kernel.arithmetic.facts import MAX_DEGREE, MAX_ROOT, facts_between, facts_of, facts_of_comparison
+from propriety.kernel.arithmetic.linear import is_linear, solvable
+from propriety.kernel.arithmetic.signs import SignTable, affine_form, instances
 from propriety.terms import (
     ANY_SIGN,
     MINUS_ONE,
