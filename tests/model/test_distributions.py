@@ -8,7 +8,7 @@ import pytest
 from scipy import special, stats
 
 from propriety.kernel.context import Context
-from propriety.kernel.models.ranges import Ranges
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.model.distributions import DISTRIBUTIONS, density, exact_arguments, expand
 from propriety.model.graph import node, vector
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.checks import chosen, describe, in_bounds, require_fixed_size
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import rows_of
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model import graph

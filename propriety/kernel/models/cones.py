@@ -12,15 +12,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.models import intervals as iv
+from propriety.kernel.models.algebra.polynomials import Rational, as_scalar, polynomials_of
+from propriety.kernel.models.algebra.ranks import Equation, System, restricted
+from propriety.kernel.models.algebra.rows import Row, linearise, representative
 from propriety.kernel.models.checks import chosen, describe, occurring, require_fixed_size
 from propriety.kernel.models.designs import Design, Group
-from propriety.kernel.models.intervals import Range
-from propriety.kernel.models.polynomials import Rational, as_scalar, polynomials_of
-from propriety.kernel.models.ranges import Ranges, domain_ranges
-from propriety.kernel.models.ranks import Equation, System, restricted
-from propriety.kernel.models.rows import Row, linearise, representative
-from propriety.kernel.models.walls import Envelope, unscaled, wall
+from propriety.kernel.models.enclosure import intervals as iv
+from propriety.kernel.models.enclosure.intervals import Range
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
+from propriety.kernel.models.growth.walls import Envelope, unscaled, wall
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.graph import (

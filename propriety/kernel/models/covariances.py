@@ -5,13 +5,13 @@ from typing import Any
 
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.models import spreads
+from propriety.kernel.models.algebra.polynomials import Polynomials, polynomials_of
+from propriety.kernel.models.algebra.ranks import Equation, System, restricted
+from propriety.kernel.models.algebra.rows import Row, terms_of
+from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.checks import chosen, describe, require_fixed_size
-from propriety.kernel.models.polynomials import Polynomials, polynomials_of
-from propriety.kernel.models.ranges import Ranges, domain_ranges
-from propriety.kernel.models.ranks import Equation, System, restricted
-from propriety.kernel.models.rows import Row, terms_of
-from propriety.kernel.models.symbolic import as_term
+from propriety.kernel.models.enclosure import spreads
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import HALF, density

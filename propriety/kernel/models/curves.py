@@ -12,14 +12,25 @@ from typing import Any, TypeAlias
 
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
-from propriety.kernel.models import intervals as iv
-from propriety.kernel.models.admissible import constraints, entries_of, is_symmetric
+from propriety.kernel.models.algebra.admissible import constraints, entries_of, is_symmetric
+from propriety.kernel.models.algebra.polynomials import Rational, polynomials_of
+from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.checks import chosen, describe, require_fixed_size
-from propriety.kernel.models.germs import BOUNDED, LOG, NEGLIGIBLE, ONE, UNIT, ZERO, Germ, Germs, Series, constant
-from propriety.kernel.models.polynomials import Rational, polynomials_of
-from propriety.kernel.models.ranges import ON_ONE_PREDICTOR, Ranges, domain_ranges, formula
+from propriety.kernel.models.enclosure import intervals as iv
+from propriety.kernel.models.enclosure.ranges import ON_ONE_PREDICTOR, Ranges, domain_ranges, formula
+from propriety.kernel.models.growth.germs import (
+    BOUNDED,
+    LOG,
+    NEGLIGIBLE,
+    ONE,
+    UNIT,
+    ZERO,
+    Germ,
+    Germs,
+    Series,
+    constant,
+)
 from propriety.kernel.models.support import hold, near
-from propriety.kernel.models.symbolic import as_term
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model import graph

@@ -14,12 +14,12 @@ from typing import Any
 
 from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import Monomial, Rational, polynomials_of
+from propriety.kernel.models.algebra.ranks import Equation, System, restricted
+from propriety.kernel.models.algebra.rows import linearise, representative, require_free_of, rows_of
+from propriety.kernel.models.algebra.ties import most_fitted
 from propriety.kernel.models.checks import chosen, describe, occurring, require_fixed_size
-from propriety.kernel.models.polynomials import Monomial, Rational, polynomials_of
-from propriety.kernel.models.ranges import Ranges, domain_ranges
-from propriety.kernel.models.ranks import Equation, System, restricted
-from propriety.kernel.models.rows import linearise, representative, require_free_of, rows_of
-from propriety.kernel.models.ties import most_fitted
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.graph import Node, Scalar, add, log, mul, node, varies

@@ -7,14 +7,14 @@ from typing import Any
 
 from propriety.kernel.claims import Reduction, Subject
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.ranks import Equation, System, restricted
+from propriety.kernel.models.algebra.rows import Linearised, linearise, representative, rows_of
+from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.checks import chosen, describe, in_bounds, require_fixed_size
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.models.formulas import split_blocks
-from propriety.kernel.models.polynomials import polynomials_of
 from propriety.kernel.models.priors import drop_bounded
-from propriety.kernel.models.ranges import Ranges, domain_ranges
-from propriety.kernel.models.ranks import Equation, System, restricted
-from propriety.kernel.models.rows import Linearised, linearise, representative, rows_of
-from propriety.kernel.models.symbolic import as_term
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import HALF, density

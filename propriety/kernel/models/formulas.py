@@ -7,11 +7,11 @@ from typing import Any
 from propriety import terms
 from propriety.kernel.claims import Family, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.models.admissible import Constraint, constraints, entries_of
+from propriety.kernel.models.algebra.admissible import Constraint, constraints, entries_of
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.checks import chosen, in_bounds, require_declared, require_fixed_size
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import domain_ranges, formula
-from propriety.kernel.models.symbolic import as_term
+from propriety.kernel.models.enclosure.ranges import domain_ranges, formula
 from propriety.kernel.problem import Posterior
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule

@@ -7,7 +7,7 @@ from typing import Any
 from propriety.kernel.claims import Reduction, Subject
 from propriety.kernel.context import Context
 from propriety.kernel.models.checks import chosen, describe
-from propriety.kernel.models.ranges import Ranges, domain_ranges
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import DISTRIBUTIONS, PERIODIC

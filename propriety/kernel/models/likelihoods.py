@@ -5,9 +5,9 @@ from typing import Any
 
 from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.models.polynomials import Polynomials, polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.walls import Envelope
+from propriety.kernel.models.algebra.polynomials import Polynomials, polynomials_of
+from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.models.growth.walls import Envelope
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import density
 from propriety.model.graph import Node, Scalar, add, is_op, mul, sub, varies

@@ -13,14 +13,14 @@ from typing import Any
 
 from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.models import intervals as iv
+from propriety.kernel.models.algebra.polynomials import Polynomials, as_scalar, polynomials_of
+from propriety.kernel.models.algebra.rows import representative, rows_of
 from propriety.kernel.models.checks import chosen, describe, require_fixed_size
 from propriety.kernel.models.cones import Confinement, Pinned
 from propriety.kernel.models.designs import Group
-from propriety.kernel.models.intervals import Range
-from propriety.kernel.models.polynomials import Polynomials, as_scalar, polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import representative, rows_of
+from propriety.kernel.models.enclosure import intervals as iv
+from propriety.kernel.models.enclosure.intervals import Range
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.graph import Node, Scalar, below, exp, is_rational, mul, node, show, varies

@@ -6,11 +6,11 @@ from typing import Any
 
 from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.checks import chosen, describe, require_fixed_size
-from propriety.kernel.models.polynomials import polynomials_of
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.models.priors import integrate_priors
-from propriety.kernel.models.ranges import Ranges, domain_ranges
-from propriety.kernel.models.rows import rows_of
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import HALF

@@ -7,11 +7,11 @@ from typing import Any
 
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.checks import chosen, describe, in_bounds, require_declared
-from propriety.kernel.models.intervals import absolute
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import Ranges, domain_ranges, formula
-from propriety.kernel.models.rows import rows_of
+from propriety.kernel.models.enclosure.intervals import absolute
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges, formula
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import BOUNDED_UNLESS_TIED, DISTRIBUTIONS, PERIODIC

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.ranks import Echelon, as_fraction
+from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.checks import require_fixed_size
 from propriety.kernel.models.designs import Design
-from propriety.kernel.models.orders import FLAT, Direction, Form, Growth, Order, Orders, normalised
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.ranks import Echelon, as_fraction
-from propriety.kernel.models.symbolic import as_term
+from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.models.growth.orders import FLAT, Direction, Form, Growth, Order, Orders, normalised
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.graph import Scalar, add, is_op

@@ -5,10 +5,10 @@ from typing import Any
 
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import Rational
+from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.checks import chosen, describe, require_fixed_size
-from propriety.kernel.models.polynomials import Rational
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import rows_of
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import mass_of
 from propriety.kernel.theorem import Theorem, rule

@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 
 from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.models.admissible import entries_of
+from propriety.kernel.models.algebra.admissible import entries_of
+from propriety.kernel.models.algebra.polynomials import Monomial, as_scalar, polynomials_of
 from propriety.kernel.models.changes import substituted
 from propriety.kernel.models.checks import chosen, describe, in_bounds, require_fixed_size
-from propriety.kernel.models.polynomials import Monomial, as_scalar, polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import density

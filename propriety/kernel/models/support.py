@@ -7,11 +7,11 @@ from typing import Any
 
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.models import intervals as iv
+from propriety.kernel.models.algebra.polynomials import Rational, polynomials_of
 from propriety.kernel.models.checks import chosen, describe
-from propriety.kernel.models.intervals import Range
-from propriety.kernel.models.polynomials import Rational, polynomials_of
-from propriety.kernel.models.ranges import DOMAINS, Ranges, domain_box, domain_ranges, formula
+from propriety.kernel.models.enclosure import intervals as iv
+from propriety.kernel.models.enclosure.intervals import Range
+from propriety.kernel.models.enclosure.ranges import DOMAINS, Ranges, domain_box, domain_ranges, formula
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import DISTRIBUTIONS

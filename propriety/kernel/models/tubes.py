@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import Monomial, Rational, as_scalar, polynomials_of
+from propriety.kernel.models.algebra.ranks import Equation, System, restricted
+from propriety.kernel.models.algebra.rows import Row, linearise, rows_of
+from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.checks import chosen, describe, require_fixed_size
 from propriety.kernel.models.designs import log_volume, residual_at
-from propriety.kernel.models.intervals import Range
-from propriety.kernel.models.orders import Direction, Orders, joined
-from propriety.kernel.models.polynomials import Monomial, Rational, as_scalar, polynomials_of
-from propriety.kernel.models.ranges import Ranges, domain_box
-from propriety.kernel.models.ranks import Equation, System, restricted
-from propriety.kernel.models.rows import Row, linearise, rows_of
+from propriety.kernel.models.enclosure.intervals import Range
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_box
+from propriety.kernel.models.growth.orders import Direction, Orders, joined
 from propriety.kernel.models.support import hold
-from propriety.kernel.models.symbolic import as_term
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.graph import Node, Scalar, add, is_rational, log, mul, show, unknowns, varies

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from propriety.kernel.context import Context
-from propriety.kernel.models.ranges import Ranges, domain_box
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_box
 from propriety.model import graph
 from propriety.model.distributions import HALF
 from propriety.model.graph import PI, Node, Scalar, apply, div, exp, is_op, is_rational, log, node, power, sqrt

@@ -9,7 +9,7 @@ import numpy as np
 
 from propriety.errors import Place
 from propriety.kernel.context import Context
-from propriety.kernel.models.ranges import Ranges, domain_box
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_box
 from propriety.model.graph import Node, Scalar, Table, apply, below, is_rational, opaque
 from propriety.model.model import Factor, Parameter, factors, requirement
 from propriety.readers.stan.conditions import negation

@@ -10,8 +10,8 @@ from propriety.kernel import structure
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import mixtures
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import rows_of
+from propriety.kernel.models.algebra.rows import rows_of
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, below, is_op, unknowns

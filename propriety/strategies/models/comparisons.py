@@ -9,9 +9,10 @@ from typing import Any
 from propriety.kernel import structure
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.models import covariances, priors, spreads, squares, truncations
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import rows_of
+from propriety.kernel.models import covariances, priors, squares, truncations
+from propriety.kernel.models.algebra.rows import rows_of
+from propriety.kernel.models.enclosure import spreads
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import below, is_op, unknowns, varies

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import curves, support
+from propriety.kernel.models.algebra.polynomials import Rational
+from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.checks import occurring
 from propriety.kernel.models.curves import TIME, Curve, as_tree
-from propriety.kernel.models.germs import LOG, Germ, Series
-from propriety.kernel.models.polynomials import Rational
-from propriety.kernel.models.ranges import Ranges, domain_ranges
-from propriety.kernel.models.rows import rows_of
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
+from propriety.kernel.models.growth.germs import LOG, Germ, Series
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, add, below, is_op, log, mul, power, sub, unknowns, varies

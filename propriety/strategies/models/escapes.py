@@ -9,15 +9,15 @@ from typing import Any
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import tubes
+from propriety.kernel.models.algebra.polynomials import Rational, polynomials_of
+from propriety.kernel.models.algebra.ranks import Equation, System
+from propriety.kernel.models.algebra.rows import linearise, rows_of
+from propriety.kernel.models.algebra.ties import most_fitted
 from propriety.kernel.models.checks import in_bounds, occurring
 from propriety.kernel.models.covariances import is_normal
-from propriety.kernel.models.orders import Direction, Orders, joined
-from propriety.kernel.models.polynomials import Rational, polynomials_of
-from propriety.kernel.models.ranges import Ranges, domain_box, domain_ranges
-from propriety.kernel.models.ranks import Equation, System
-from propriety.kernel.models.rows import linearise, rows_of
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_box, domain_ranges
+from propriety.kernel.models.growth.orders import Direction, Orders, joined
 from propriety.kernel.models.support import hold
-from propriety.kernel.models.ties import most_fitted
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, below, unknowns, varies

@@ -12,9 +12,9 @@ from propriety.kernel import structure
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.models import expectations
+from propriety.kernel.models.algebra.rows import representative
 from propriety.kernel.models.checks import in_bounds
 from propriety.kernel.models.expectations import Expectation, is_adjustable, is_heavy, linear_system
-from propriety.kernel.models.rows import representative
 from propriety.kernel.refusals import Refusal, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, unknowns, varies

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from propriety.kernel.context import Context
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import Ranges, domain_ranges
-from propriety.kernel.models.rows import Row, rows_of
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.rows import Row, rows_of
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.model.graph import Node, Table, below, unknowns
 from propriety.model.model import Model
 

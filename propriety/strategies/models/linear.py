@@ -11,10 +11,10 @@ from propriety.kernel import structure
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import designs, shifts
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranks import System, restricted
-from propriety.kernel.models.rows import Row, linearise
-from propriety.kernel.models.ties import MAX_OPERATIONS
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.ranks import System, restricted
+from propriety.kernel.models.algebra.rows import Row, linearise
+from propriety.kernel.models.algebra.ties import MAX_OPERATIONS
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, unknowns, varies

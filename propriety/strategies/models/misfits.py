@@ -8,9 +8,9 @@ from typing import Any
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import misfits
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import representative, rows_of
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.rows import representative, rows_of
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, is_op, unknowns, varies
 from propriety.model.model import Model

@@ -9,10 +9,10 @@ from typing import Any
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.models import changes, cones, moments, squares
+from propriety.kernel.models.algebra.ranks import Equation
+from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.cones import Combination, Enclosure
-from propriety.kernel.models.ranges import ON_ONE_PREDICTOR, domain_ranges
-from propriety.kernel.models.ranks import Equation
-from propriety.kernel.models.rows import rows_of
+from propriety.kernel.models.enclosure.ranges import ON_ONE_PREDICTOR, domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, is_op, unknowns, varies

@@ -10,8 +10,8 @@ from math import inf
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import support
-from propriety.kernel.models.polynomials import Rational
-from propriety.kernel.models.ranges import Ranges
+from propriety.kernel.models.algebra.polynomials import Rational
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import unknowns

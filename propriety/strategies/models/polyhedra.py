@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from propriety.kernel.models.algebra.polynomials import as_scalar
+from propriety.kernel.models.algebra.ranks import Equation
+from propriety.kernel.models.algebra.rows import Row
 from propriety.kernel.models.cones import Combination
-from propriety.kernel.models.polynomials import as_scalar
-from propriety.kernel.models.ranges import Ranges
-from propriety.kernel.models.ranks import Equation
-from propriety.kernel.models.rows import Row
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.refusals import Refusal
 from propriety.model.graph import Node, Table, varies
 

@@ -8,7 +8,7 @@ from propriety.kernel import structure
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import generic_data, support
-from propriety.kernel.models.ranges import domain_ranges
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, below, sub, uncollected

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import Monomial, Rational, as_scalar, inverse, polynomials_of
+from propriety.kernel.models.algebra.ranks import Echelon, Equation, as_fraction
+from propriety.kernel.models.algebra.rows import Row, linearise, representative
 from propriety.kernel.models.cones import Enclosure
 from propriety.kernel.models.curves import TIME, start
-from propriety.kernel.models.germs import Series
-from propriety.kernel.models.polynomials import Monomial, Rational, as_scalar, inverse, polynomials_of
-from propriety.kernel.models.ranks import Echelon, Equation, as_fraction
-from propriety.kernel.models.rows import Row, linearise, representative
+from propriety.kernel.models.growth.germs import Series
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, add, below, is_op, mul, power, unknowns, varies

@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, TypeAlias
 
-from propriety.kernel.models.polynomials import Monomial, Rational, polynomials_of, product
-from propriety.kernel.models.ranks import Echelon, as_fraction
+from propriety.kernel.models.algebra.polynomials import Monomial, Rational, polynomials_of, product
+from propriety.kernel.models.algebra.ranks import Echelon, as_fraction
 from propriety.kernel.refusals import Refusal
 from propriety.model.distributions import expand
 from propriety.model.graph import Node, is_rational, sub, unknowns, varies

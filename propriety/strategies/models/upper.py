@@ -8,11 +8,11 @@ from propriety.kernel import structure
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.models import priors, scales
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.checks import describe, in_bounds
-from propriety.kernel.models.orders import Orders
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import rows_of
+from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.models.growth.orders import Orders
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import is_op, unknowns, varies

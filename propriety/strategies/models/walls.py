@@ -7,11 +7,11 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.rows import Row, rows_of
 from propriety.kernel.models.checks import in_bounds
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import Row, rows_of
-from propriety.kernel.models.walls import Envelope, unscaled
+from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.models.growth.walls import Envelope, unscaled
 from propriety.kernel.refusals import Refusal
 from propriety.model.graph import Node, is_op, log, mul, unknowns, varies
 from propriety.model.model import Model

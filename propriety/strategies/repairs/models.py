@@ -14,10 +14,10 @@ from functools import cached_property
 from math import inf
 from typing import Any
 
-from propriety.kernel.models.polynomials import polynomials_of
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.ranks import Echelon
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.models.priors import distribution_in
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.ranks import Echelon
 from propriety.model.graph import Node, is_op, is_rational, unknowns, varies
 from propriety.model.model import Model, Parameter
 from propriety.readers.document import Document

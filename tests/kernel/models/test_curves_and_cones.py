@@ -6,7 +6,7 @@ import pytest
 
 from propriety.kernel.context import Context
 from propriety.kernel.models import changes, cones, curves, formulas, likelihoods, misfits, moments
-from propriety.kernel.models.ranges import domain_ranges
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.readers.stan import read_stan
 from propriety.terms import TRUE, Piecewise

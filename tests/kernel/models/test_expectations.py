@@ -6,7 +6,7 @@ from propriety.api.kinds import read_problem
 from propriety.api.loading import gather
 from propriety.kernel.context import Context
 from propriety.kernel.models import expectations, priors
-from propriety.kernel.models.ranges import Ranges, domain_ranges
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.model.distributions import density
 from propriety.model.graph import apply, mul, unknown

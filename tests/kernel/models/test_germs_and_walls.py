@@ -8,11 +8,11 @@ import mpmath
 import pytest
 
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import polynomials_of
 from propriety.kernel.models.curves import Curve
-from propriety.kernel.models.germs import Series
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.walls import Envelope, unscaled
+from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.models.growth.germs import Series
+from propriety.kernel.models.growth.walls import Envelope, unscaled
 from propriety.kernel.refusals import Refusal
 from propriety.model import graph
 from propriety.model.distributions import expand

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from propriety.kernel.context import Context
-from propriety.kernel.models.intervals import POSITIVE, REAL, Range
-from propriety.kernel.models.ranges import Ranges
+from propriety.kernel.models.enclosure.intervals import POSITIVE, REAL, Range
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.model.distributions import density
 from propriety.model.graph import Node, apply, log, matrix, node, table_times, unknown, vector
 

@@ -6,9 +6,9 @@ import pytest
 from flint import fmpz_mat
 
 from propriety.kernel.context import Context
-from propriety.kernel.models.ranges import Ranges
-from propriety.kernel.models.ranks import PRIME, System
-from propriety.kernel.models.ties import most_fitted
+from propriety.kernel.models.algebra.ranks import PRIME, System
+from propriety.kernel.models.algebra.ties import most_fitted
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.model.graph import log, sqrt
 
 RANGES = Ranges(Context())

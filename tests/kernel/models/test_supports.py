@@ -6,11 +6,11 @@ import pytest
 
 from propriety.kernel.context import Context
 from propriety.kernel.models import curves
-from propriety.kernel.models.germs import ZERO
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.rows import rows_of
-from propriety.kernel.models.walls import Envelope
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.rows import rows_of
+from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.models.growth.germs import ZERO
+from propriety.kernel.models.growth.walls import Envelope
 from propriety.kernel.refusals import Refusal
 from propriety.model.graph import node
 from propriety.model.model import Factor, Model

@@ -7,9 +7,9 @@ from fractions import Fraction
 from math import inf
 from typing import Any
 
-from propriety.kernel.models.orders import Direction
-from propriety.kernel.models.polynomials import Rational
-from propriety.kernel.models.symbolic import as_term
+from propriety.kernel.models.algebra.polynomials import Rational
+from propriety.kernel.models.algebra.symbolic import as_term
+from propriety.kernel.models.growth.orders import Direction
 from propriety.model.graph import Scalar, add, exp, mul, show, sub
 from propriety.model.model import Model, Parameter
 from propriety.render.document import Code, Phrase

@@ -6,10 +6,10 @@ from typing import Any
 
 from propriety.kernel.claims import Mass
 from propriety.kernel.models import curves
+from propriety.kernel.models.algebra.polynomials import polynomials_of
+from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.curves import TIME, Curve, from_tree, start
-from propriety.kernel.models.germs import LOG, UNIT, Germ, Series
-from propriety.kernel.models.polynomials import polynomials_of
-from propriety.kernel.models.symbolic import as_term
+from propriety.kernel.models.growth.germs import LOG, UNIT, Germ, Series
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.distributions import DISTRIBUTIONS

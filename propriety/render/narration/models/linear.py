@@ -8,11 +8,11 @@ from typing import Any
 
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.models import designs, shifts, tubes
+from propriety.kernel.models.algebra.polynomials import Monomial, Rational, as_scalar
+from propriety.kernel.models.algebra.ranks import System, restricted
 from propriety.kernel.models.checks import occurring
-from propriety.kernel.models.orders import Direction
-from propriety.kernel.models.polynomials import Monomial, Rational, as_scalar
-from propriety.kernel.models.ranges import domain_ranges
-from propriety.kernel.models.ranks import System, restricted
+from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.models.growth.orders import Direction
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, add, show, varies
 from propriety.model.model import Model, Parameter

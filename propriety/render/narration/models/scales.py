@@ -5,9 +5,9 @@ from typing import Any
 
 from propriety.kernel.claims import Mass
 from propriety.kernel.models import designs, scales
-from propriety.kernel.models.orders import Direction
-from propriety.kernel.models.polynomials import Rational
-from propriety.kernel.models.symbolic import as_term
+from propriety.kernel.models.algebra.polynomials import Rational
+from propriety.kernel.models.algebra.symbolic import as_term
+from propriety.kernel.models.growth.orders import Direction
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import add, is_rational, mul
 from propriety.model.model import Model

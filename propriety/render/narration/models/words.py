@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import inf
 from typing import Any
 
-from propriety.kernel.models.orders import Direction
+from propriety.kernel.models.growth.orders import Direction
 from propriety.model.graph import is_rational, show
 from propriety.model.model import Factor, Model, Parameter
 from propriety.render.document import Code, Phrase

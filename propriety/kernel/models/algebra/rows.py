@@ -6,10 +6,10 @@ from fractions import Fraction
 from math import inf
 from typing import Any, NamedTuple
 
-from propriety.kernel.models.polynomials import Monomial, Polynomials, as_scalar, inverse, product
-from propriety.kernel.models.ranges import Ranges, formula
-from propriety.kernel.models.ranks import Equation
-from propriety.kernel.models.spreads import row_scales
+from propriety.kernel.models.algebra.polynomials import Monomial, Polynomials, as_scalar, inverse, product
+from propriety.kernel.models.algebra.ranks import Equation
+from propriety.kernel.models.enclosure.ranges import Ranges, formula
+from propriety.kernel.models.enclosure.spreads import row_scales
 from propriety.kernel.refusals import Refusal
 from propriety.model.distributions import DISTRIBUTIONS, HALF
 from propriety.model.graph import (

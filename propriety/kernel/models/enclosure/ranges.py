@@ -9,10 +9,10 @@ from typing import Any
 
 from propriety import terms
 from propriety.kernel.context import Context
-from propriety.kernel.models import arrays
-from propriety.kernel.models import intervals as iv
-from propriety.kernel.models.intervals import ANYTHING, POSITIVE, REAL, Range
-from propriety.kernel.models.symbolic import as_term
+from propriety.kernel.models.algebra.symbolic import as_term
+from propriety.kernel.models.enclosure import arrays
+from propriety.kernel.models.enclosure import intervals as iv
+from propriety.kernel.models.enclosure.intervals import ANYTHING, POSITIVE, REAL, Range
 from propriety.kernel.refusals import Refusal
 from propriety.model.distributions import DISTRIBUTIONS, HALF, PERIODIC, Distribution, density, exact_arguments, expand
 from propriety.model.graph import Node, Scalar, add, below, is_op, is_rational, mul, varies

@@ -6,10 +6,10 @@ from itertools import combinations
 from math import comb, gcd, lcm
 from typing import TypeAlias
 
-from propriety.kernel.models import intervals as iv
-from propriety.kernel.models.polynomials import as_scalar
-from propriety.kernel.models.ranges import Ranges
-from propriety.kernel.models.ranks import Equation, System
+from propriety.kernel.models.algebra.polynomials import as_scalar
+from propriety.kernel.models.algebra.ranks import Equation, System
+from propriety.kernel.models.enclosure import intervals as iv
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.refusals import Refusal
 
 MAX_OPERATIONS = 3_000_000

@@ -10,8 +10,8 @@ from fractions import Fraction
 from math import floor, inf
 from typing import NamedTuple, TypeAlias
 
-from propriety.kernel.models.polynomials import Polynomials, Rational
-from propriety.kernel.models.ranges import Ranges
+from propriety.kernel.models.algebra.polynomials import Polynomials, Rational
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.refusals import Refusal
 from propriety.model import graph
 from propriety.model.graph import Scalar, is_rational, show

@@ -12,8 +12,8 @@ from itertools import combinations
 from math import inf
 from typing import Any, NamedTuple, TypeAlias
 
-from propriety.kernel.models.polynomials import Polynomials, Rational, as_scalar
-from propriety.kernel.models.ranges import Ranges
+from propriety.kernel.models.algebra.polynomials import Polynomials, Rational, as_scalar
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.refusals import Refusal
 from propriety.model.distributions import expand
 from propriety.model.graph import Node, Scalar, add, div, exp, is_op, is_rational, mul, show, unknowns, varies

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from propriety.kernel.models.definiteness import positive_definite
-from propriety.kernel.models.polynomials import Monomial, Polynomials, as_scalar, inverse, product
+from propriety.kernel.models.algebra.polynomials import Monomial, Polynomials, as_scalar, inverse, product
+from propriety.kernel.models.enclosure.definiteness import positive_definite
 from propriety.model.distributions import HALF
 from propriety.model.graph import Node, Scalar, add, is_op, mul, power, sub
 
 if TYPE_CHECKING:
-    from propriety.kernel.models.ranges import Ranges
+    from propriety.kernel.models.enclosure.ranges import Ranges
 
 Entries = dict[tuple[int, int], Scalar]
 

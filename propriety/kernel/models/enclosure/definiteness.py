@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from propriety.kernel.models.intervals import Range
+from propriety.kernel.models.enclosure.intervals import Range
 
 # Stan accepts a sum of probabilities, or a symmetry, that is off by 1e-8.
 TOLERANCE = 0.99e-8

@@ -7,15 +7,15 @@ from itertools import pairwise
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from propriety.kernel.models import intervals as iv
-from propriety.kernel.models import spreads
-from propriety.kernel.models.definiteness import ROUNDING, TOLERANCE, positive_definite
-from propriety.kernel.models.intervals import ANYTHING, POSITIVE, REAL, Range
+from propriety.kernel.models.enclosure import intervals as iv
+from propriety.kernel.models.enclosure import spreads
+from propriety.kernel.models.enclosure.definiteness import ROUNDING, TOLERANCE, positive_definite
+from propriety.kernel.models.enclosure.intervals import ANYTHING, POSITIVE, REAL, Range
 from propriety.model.graph import Node, Table, is_op, node
 from propriety.model.model import Parameter
 
 if TYPE_CHECKING:
-    from propriety.kernel.models.ranges import Ranges
+    from propriety.kernel.models.enclosure.ranges import Ranges
 
 
 def row_dot(ranges: Ranges, table: Table, row: int, vector: Node) -> Range:

@@ -10,10 +10,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from propriety.kernel.models import intervals as iv
-from propriety.kernel.models.intervals import Range
-from propriety.kernel.models.polynomials import Monomial, Rational, as_scalar
-from propriety.kernel.models.ranges import Ranges
+from propriety.kernel.models.algebra.polynomials import Monomial, Rational, as_scalar
+from propriety.kernel.models.enclosure import intervals as iv
+from propriety.kernel.models.enclosure.intervals import Range
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.refusals import Refusal
 
 # The equation sum(coefficient * constant * column) = 0, keyed by (column, constant). The column None has the value 1.

@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from propriety import terms
-from propriety.kernel.models.polynomials import Polynomials
-from propriety.kernel.models.ranges import DOMAINS
-from propriety.kernel.models.symbolic import as_term
+from propriety.kernel.models.algebra.polynomials import Polynomials
+from propriety.kernel.models.algebra.symbolic import as_term
+from propriety.kernel.models.enclosure.ranges import DOMAINS
 from propriety.kernel.refusals import Refusal
 from propriety.model.distributions import DISTRIBUTIONS, MAX_EXPLICIT_SIZE, determinant
 from propriety.model.graph import Node, Scalar, add, is_op, show, sub, varies

@@ -9,9 +9,9 @@ from fractions import Fraction
 from math import inf
 from typing import Any, NamedTuple
 
-from propriety.kernel.models.polynomials import Polynomials
-from propriety.kernel.models.ranges import Ranges
-from propriety.kernel.models.rows import Row, rows_of
+from propriety.kernel.models.algebra.polynomials import Polynomials
+from propriety.kernel.models.algebra.rows import Row, rows_of
+from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.model.distributions import DISTRIBUTIONS, HALF, density, expand, other_tail
 from propriety.model.graph import Node, Scalar, add, apply, div, is_op, is_rational, log, mul, power, sub, varies
 

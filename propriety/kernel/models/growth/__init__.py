@@ -1,0 +1,1 @@
+"""How a model's factors grow and decay toward the edge of its domain. No rule is here."""
