@@ -16,7 +16,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from propriety import InputError, derive
-from propriety.api.workers import Stopped, run_tasks, usable_cores
+from propriety.api.search.workers import Stopped, run_tasks, usable_cores
 from propriety.terms import FALSE, TRUE, Symbol, number, substitute
 
 # With t → ∞, the order exp(rate·t)·t^power·(log t)^logs is (rate, power, logs). At zero, t is 1/x.

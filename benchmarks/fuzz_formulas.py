@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from propriety import InputError, load
-from propriety.api.workers import Stopped, run_tasks, usable_cores
+from propriety.api.search.workers import Stopped, run_tasks, usable_cores
 from propriety.readers.assertions import read_assertions
 
 ROOT = Path(__file__).parent.parent

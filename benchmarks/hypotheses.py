@@ -113,7 +113,7 @@ class Audit:
         self.untested: dict[Guard, str] = {}
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        from propriety.api.workers import run_task
+        from propriety.api.search.workers import run_task
 
         import_module("z3")
         tripped: Any = run_task(partial(guards_tripped, session.items), 60 * TIMEOUT)

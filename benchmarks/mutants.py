@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Any
 
 from propriety import InputError, RejectedProof, check, derive, load
-from propriety.api.answers import MAIN
-from propriety.api.proofs import roots_of
-from propriety.api.results import Result
-from propriety.api.workers import Stopped, run_tasks, usable_cores
+from propriety.api.answers.result import Result
+from propriety.api.search.workers import Stopped, run_tasks, usable_cores
+from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.replaying import roots_of
 from propriety.kernel.claims import Mass
 from propriety.kernel.replay import NODES, Replay
 from propriety.kernel.theorem import RULES

@@ -20,7 +20,7 @@ from sympy_extras.concrete import sum_convergence
 from sympy_extras.integrals import definite_integral
 
 from propriety import derive, verify
-from propriety.api.to_sympy import to_sympy
+from propriety.api.answers.to_sympy import to_sympy
 from propriety.readers.posterior import read_posterior
 from propriety.terms import Every, Indexed, canonical
 

@@ -4,13 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from propriety.api.checking import RejectedProof as RejectedProof
     from propriety.api.checking import check as check
     from propriety.api.deriving import derive as derive
     from propriety.api.guarding import NotProper as NotProper
     from propriety.api.guarding import require_proper as require_proper
     from propriety.api.library import library as library
-    from propriety.api.loading import load as load
     from propriety.api.migrating import migrate as migrate
     from propriety.api.questions import bayes_factor as bayes_factor
     from propriety.api.questions import countable as countable
@@ -18,6 +16,8 @@ if TYPE_CHECKING:
     from propriety.api.questions import limit as limit
     from propriety.api.questions import marginalization as marginalization
     from propriety.api.questions import truncate as truncate
+    from propriety.api.trusted.loading import load as load
+    from propriety.api.trusted.replaying import RejectedProof as RejectedProof
     from propriety.api.verifying import verify as verify
     from propriety.errors import InputError as InputError
 
@@ -27,7 +27,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "errors",
     "NotProper": "api.guarding",
-    "RejectedProof": "api.checking",
+    "RejectedProof": "api.trusted.replaying",
     "check": "api.checking",
     "derive": "api.deriving",
     "bayes_factor": "api.questions",
@@ -37,7 +37,7 @@ _HOMES = {
     "truncate": "api.questions",
     "library": "api.library",
     "limit": "api.questions",
-    "load": "api.loading",
+    "load": "api.trusted.loading",
     "migrate": "api.migrating",
     "require_proper": "api.guarding",
     "verify": "api.verifying",

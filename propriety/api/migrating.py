@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from propriety.api.answers import MAIN, Answer
-from propriety.api.checking import Saved, open_proof
-from propriety.api.deriving import solve_within
-from propriety.api.results import Result
+from propriety.api.answers.answer import Answer
+from propriety.api.answers.result import Result
+from propriety.api.search.solving import solve_within
+from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.replaying import Saved, open_proof
 from propriety.errors import InputError
 from propriety.readers.document import Text
 from propriety.readers.formula.parser import parse

@@ -5,12 +5,14 @@ from __future__ import annotations
 from pkgutil import resolve_name
 from typing import Any
 
-from propriety.api.answers import MAIN
-from propriety.api.deriving import solve_within
-from propriety.api.kinds import document_of
-from propriety.api.loading import gather
-from propriety.api.solvers import Found
+from propriety.api.answers.verification import Refutation, Verification
+from propriety.api.search.solvers import Found
+from propriety.api.search.solving import solve, solve_within
+from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.kinds import document_of
+from propriety.api.trusted.loading import gather
 from propriety.errors import InputError
+from propriety.kernel.refusals import Refusal
 from propriety.readers.document import Document
 from propriety.readers.problem import Problem
 
@@ -93,3 +95,30 @@ def solve_question(problem: Problem) -> Found:
         stated = problem.document.texts(fault.key)
         place = stated[0].place() if len(stated) == 1 else problem.document.place(fault.key)
         raise InputError(fault.message, place, fault.hint) from None
+
+
+def verify_equations(problem: Problem) -> Verification:
+    for key in ("sufficient", "necessary"):
+        if key in problem.document:
+            raise InputError(f"`{key}` is for conditions of propriety", problem.document.place(key), "Use `claim`.")
+    from propriety.api.trusted.equalities import REFUTED, VERIFIED
+    from propriety.api.trusted.equations import outcomes_of
+    from propriety.api.trusted.quantities import StatedQuantities
+    from propriety.api.trusted.statements import UNDECIDED
+
+    answer = solve(problem)
+    found = Verification(answer, {"claim": VERIFIED})
+    for text in problem.document.texts("claim"):
+        try:
+            outcomes = list(outcomes_of(StatedQuantities(problem, answer.theorems), text))
+        except Refusal:
+            outcomes = []
+        if wrong := next((outcome for outcome in outcomes if outcome.word == REFUTED), None):
+            values = {symbol.name: repr(value) for symbol, value in wrong.point.items()}
+            return Verification(
+                answer, {"claim": REFUTED}, Refutation("claim", values, answer), notes=[f"`{text.value}` is false"]
+            )
+        if not outcomes or any(outcome.word == UNDECIDED for outcome in outcomes):
+            found.outcomes["claim"] = UNDECIDED
+            found.notes.append(f"found neither a proof of `{text.value}` nor a counterexample")
+    return found

@@ -4,104 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 from typing import Any
 
-from propriety.api.answers import MAIN, Answer
-from propriety.api.deriving import carried, restored, solve, unanswered
-from propriety.api.kinds import document_of, kind_of, read_problem
-from propriety.api.loading import gather
-from propriety.api.proofs import Proof
-from propriety.api.results import Result
+from propriety.api.answers.answer import Answer, answer_to
+from propriety.api.answers.result import Result
+from propriety.api.answers.verification import Refutation, Verification
+from propriety.api.search.solving import carried, restored, solve
+from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.conditions import contradicts
+from propriety.api.trusted.kinds import document_of, kind_of, read_problem
+from propriety.api.trusted.loading import gather
 from propriety.errors import InputError, describe_failure
 from propriety.kernel import problem as rules
-from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.refusals import Refusal
 from propriety.readers.assertions import Assertion, read_assertions
 from propriety.readers.document import Document
 from propriety.readers.problem import ASSERTING_KEYS, Problem
 from propriety.terms import FALSE, TRUE
-
-
-@dataclass(frozen=True)
-class Refutation:
-    """`result` is about the problem with `values` among its hypotheses, and contradicts the assertion under `key`."""
-
-    key: str
-    values: dict[str, str]
-    result: Answer
-
-
-@dataclass
-class Verification:
-    """`outcomes` has "verified", "refuted" or "undecided" for each of the problem's asserting keys.
-
-    `result` has the exact condition. `sharp` says whether verified assertions leave nothing of it out.
-    """
-
-    result: Any
-    outcomes: dict[str, str]
-    refutation: Refutation | None = None
-    sharp: bool | None = None
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def claim(self) -> str:
-        return next((word for word in ("refuted", "undecided") if word in self.outcomes.values()), "verified")
-
-    @property
-    def counterexample(self) -> dict[str, str] | None:
-        return self.refutation.values if self.refutation else None
-
-    @property
-    def problem(self) -> Problem:
-        problem: Problem = self.result.problem
-        return problem
-
-    @property
-    def decided(self) -> bool:
-        return self.claim != "undecided"
-
-    @property
-    def failure(self) -> str:
-        return str(self.result.failure)
-
-    @property
-    def proof(self) -> Proof:
-        return Proof(self.result, self)
-
-    def summary(self) -> dict[str, Any]:
-        found: dict[str, Any] = self.result.summary() | {"claim": self.claim, "assertions": self.outcomes}
-        if self.refutation:
-            found["counterexample"] = self.refutation.values
-            found["at_counterexample"] = self.refutation.result.summary()["verdict"]
-        if self.notes:
-            found["obstacles"] = [*found.get("obstacles", ()), *self.notes]
-        return found | ({} if self.sharp is None else {"sharp": self.sharp})
-
-    def headline(self) -> str:
-        truth = self.result.headline()
-        if self.refutation and self.refutation.values:
-            values = [f"{name} = {value}" for name, value in self.refutation.values.items()]
-            point = ", ".join(values if len(values) <= 16 else [*values[:12], "...", *values[-3:]])
-            if not isinstance(self.result, Result):
-                return f"refuted at {point}: in fact {truth}"
-            return f"refuted: {self.refutation.result.headline()} at {point}; in fact {truth}"
-        if self.claim == "verified":
-            return f"verified{', but not sharp' * (self.sharp is False)}: {truth}"
-        notes = "".join(f" ({note})" for note in self.notes)
-        return f"refuted: in fact {truth}" if self.claim == "refuted" else f"claim undecided{notes}: {truth}"
-
-    def __repr__(self) -> str:
-        return self.headline()
-
-    def __bool__(self) -> bool:
-        raise TypeError('a claim may be undecided: test `.claim == "verified"`')
-
-    def _repr_markdown_(self) -> str:
-        return self.proof.markdown()
 
 
 def verify_conditions(problem: Problem) -> Verification:
@@ -155,9 +77,7 @@ def _refutations(result: Result, key: str, assertion: Assertion) -> Iterator[Ref
         if (values := result.point_in(region)) is None:
             continue
         for at_point in _results_at(result, values):
-            context, verdict = at_point.problem.context, at_point.theorems[MAIN].claim
-            clash = (assertion.proper & verdict.improper) | (assertion.improper & verdict.proper)
-            if context.entails(clash) or context.entails(simplify(clash, context)):
+            if contradicts(at_point.theorems[MAIN], assertion):
                 yield Refutation(key, values, at_point)
 
 
@@ -200,13 +120,13 @@ def _carried(source: Document | Problem) -> tuple[Verification, Any, Any]:
 
 
 def _verify_within(source: Document | Problem, timeout: float) -> Verification:
-    from propriety.api.workers import Stopped, run_task
+    from propriety.api.search.workers import Stopped, run_task
 
     document = document_of(source)
     outcome = run_task(partial(_carried, document), timeout)
     if isinstance(outcome, Stopped):
         outcomes = {key: "undecided" for key in ASSERTING_KEYS if key in document}
-        return Verification(unanswered(source, outcome.reason), outcomes or {"claim": "undecided"})
+        return Verification(answer_to(source, {}, outcome.reason), outcomes or {"claim": "undecided"})
     found, general, at_point = outcome
     found.result = restored(source, general)
     if at_point:

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from propriety.api import checking
-from propriety.api.answers import Answer
+from propriety.api.trusted.conclusions import Conclusion
+from propriety.api.trusted.replaying import RejectedProof, accept
 from propriety.cli.options import output_options, time_options
 from propriety.cli.reports import ANSWERED, FAILED, NOT_DECIDED, Report, report_on
 from propriety.cli.running import Settings, expand_folders, run
@@ -26,13 +26,15 @@ def _lines(fields: dict[str, Any]) -> list[str]:
     return [f"  {key:12} {_inline(entry)}" for key, entry in entries]
 
 
-def _accepted(answer: Answer) -> Report:
+def _accepted(proved: Conclusion) -> Report:
     """A program is shown whole, since that is the problem, and its data by the names of the variables."""
-    steps = len({step for theorem in answer.theorems.values() for step in theorem.steps()})
-    stated = {key: value for key, value in answer.document.values.items() if key not in (*ASSERTING_KEYS, "data")}
+    steps = len({step for theorem in proved.theorems.values() for step in theorem.steps()})
+    stated = {
+        key: value for key, value in proved.problem.document.values.items() if key not in (*ASSERTING_KEYS, "data")
+    }
     shown, listing = dict(stated), []
     if program := stated.get("stan"):
-        shown |= {"stan": program["name"], "data": ", ".join(answer.document.values.get("data", ())) or "none"}
+        shown |= {"stan": program["name"], "data": ", ".join(proved.problem.document.values.get("data", ())) or "none"}
         for name, source in ((program["name"], program["text"]), *program["includes"].items()):
             listing += [_inline(name), *(f"  | {line}" for line in source.expandtabs(4).splitlines())]
     if written := stated.get("pymc"):
@@ -41,15 +43,15 @@ def _accepted(answer: Answer) -> Report:
         stated["pymc"], shown["pymc"] = statements(written["steps"]), str(written.get("name"))
         listing += [f"  | {_inline(line)}" for line in stated["pymc"]]
     text = [f"accepted: the kernel replayed {steps} steps", "problem", *_lines(shown), *listing]
-    fields = {"check": "accepted", **answer.proved_summary(), "steps": steps, "problem": stated}
-    sections = {"text": "\n".join([*text, "proved", *_lines(answer.conclusion())])}
+    fields = {"check": "accepted", **proved.summary(), "steps": steps, "problem": stated}
+    sections = {"text": "\n".join([*text, "proved", *_lines(proved.stated())])}
     return Report(fields, f"accepted ({fields['verdict']})", ANSWERED, sections)
 
 
 def _check_one(name: str, forms: Collection[str], detail: bool) -> Report:
     try:
-        return _accepted(checking.check(name))
-    except checking.RejectedProof as rejection:
+        return _accepted(accept(name))
+    except RejectedProof as rejection:
         fields = {"check": "rejected", "verdict": "error", "message": f"the proof is rejected: {rejection}"}
         return Report(fields, f"rejected: {rejection}", FAILED, {"text": f"rejected: {rejection}\n{_MIGRATION_HINT}"})
 

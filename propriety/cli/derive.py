@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from propriety.api.answers import Answer
-from propriety.api.deriving import ADVICE, IF_AT_HAND, solve, split_options
-from propriety.api.kinds import preload
-from propriety.api.loading import gather
-from propriety.api.workers import checkpoint
+from propriety.api.answers.answer import Answer
+from propriety.api.deriving import ADVICE
+from propriety.api.search.solving import IF_AT_HAND, preload, solve, split_options
+from propriety.api.search.workers import checkpoint
+from propriety.api.trusted.loading import gather
 from propriety.cli.options import FormulaCommand, output_options, posterior_options
 from propriety.cli.reports import FAILED, Report, report_on
 from propriety.cli.running import Settings, expand_folders, run
@@ -48,7 +48,8 @@ def derive_one(
     answer = solve(gather(name, keys)[0], lambda early: checkpoint(report_with((), early)), **options)
     if not asked:
         return report_with(forms, answer)
-    from propriety.api.advice import advise, write_advice
+    from propriety.api.advice.findings import advise
+    from propriety.api.output.findings import write_advice
 
     advise(answer, asked, seconds and deadline - monotonic())
     report = report_with(forms, answer)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from propriety.api.kinds import preload
+from propriety.api.search.solving import preload
 from propriety.cli.derive import derive_one
 from propriety.cli.options import time_options
 from propriety.cli.reports import ANSWERED, FAILED, NOT_DECIDED, Report, not_decided

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from propriety.api.kinds import preload
 from propriety.api.library import library as entries_under
 from propriety.api.library import library_folder
+from propriety.api.search.solving import preload
 from propriety.cli.options import output_options
 from propriety.cli.reports import Report
 from propriety.cli.running import Settings, refusing_bad_input, run

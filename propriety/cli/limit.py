@@ -7,9 +7,8 @@ from typing import Any
 
 import click
 
-from propriety.api.deriving import solve
-from propriety.api.kinds import preload
 from propriety.api.questions import gather_question
+from propriety.api.search.solving import preload, solve
 from propriety.cli.options import FormulaCommand, declaring_options, output_options
 from propriety.cli.reports import NOT_DECIDED, Report, report_on
 from propriety.cli.running import Settings, expand_folders, run
@@ -25,7 +24,7 @@ def _stopped(reason: str) -> Report:
 
 def _prepare(inputs: list[str]) -> None:
     preload(inputs)
-    for module in ("readers.limits", "strategies.limits.priors", "api.quantities"):
+    for module in ("readers.limits", "strategies.limits.priors", "api.answers.quantities"):
         import_module(f"propriety.{module}")
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from propriety.api.deriving import solve_within
-from propriety.api.files import check_output, write_atomically
-from propriety.api.loading import gather
-from propriety.api.proofs import inputs_of
+from propriety.api.output.files import check_output, write_atomically
+from propriety.api.output.proofs import inputs_of
+from propriety.api.search.solving import solve_within
+from propriety.api.trusted.loading import gather
 from propriety.cli.options import DEFAULT_TIMEOUT, FormulaCommand, posterior_options
 from propriety.cli.running import refusing_bad_input
 from propriety.errors import InputError

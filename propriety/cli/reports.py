@@ -8,7 +8,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, Protocol
 
-from propriety.api.proofs import Proof, inputs_of
+from propriety.api.output.proofs import Proof, inputs_of
 from propriety.errors import InputError, describe_failure
 from propriety.readers.problem import Problem
 

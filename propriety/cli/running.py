@@ -14,9 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from propriety.api.files import check_output, write_output
-from propriety.api.proofs import FORMS, assemble
-from propriety.api.workers import Stopped, run_tasks, usable_cores
+from propriety.api.output.files import check_output, write_output
+from propriety.api.output.proofs import FORMS, assemble
+from propriety.api.search.workers import Stopped, run_tasks, usable_cores
 from propriety.cli.reports import ANSWERED, BAD_INPUT, FAILED, NOT_DECIDED, Report, guarded, not_decided
 from propriety.errors import InputError, printable
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from propriety.api.kinds import preload
-from propriety.api.loading import gather
-from propriety.api.verifying import Verification, verify_source
-from propriety.api.workers import checkpoint
+from propriety.api.answers.verification import Verification
+from propriety.api.search.solving import preload
+from propriety.api.search.workers import checkpoint
+from propriety.api.trusted.loading import gather
+from propriety.api.verifying import verify_source
 from propriety.cli.derive import inputs_from
 from propriety.cli.options import FormulaCommand, output_options, posterior_options
 from propriety.cli.reports import FAILED, Report, not_decided, report_on

@@ -9,7 +9,7 @@ from typing import Any
 
 import mpmath
 
-from propriety.api.answers import MAIN
+from propriety.api.trusted.conclusions import MAIN
 from propriety.errors import InputError
 from propriety.kernel.claims import End, Germ
 from propriety.kernel.problem import Posterior

@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from propriety.api.results import Result
+from propriety.api.answers.result import Result
 from propriety.render.writers.names import GREEK
 
 NOTICE = "An illustration in floating point, not evidence. The verdict rests on the proof alone."

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 import mpmath
 
-from propriety.api.answers import MAIN, Answer
+from propriety.api.answers.answer import Answer
+from propriety.api.answers.result import Result
 from propriety.api.deriving import derive
-from propriety.api.results import Result
+from propriety.api.trusted.conclusions import MAIN
 from propriety.errors import InputError
 from propriety.numerics import evaluate, holds
 from propriety.readers.document import suggestion

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from propriety import InputError, check, derive, load
-from propriety.api import solvers
+from propriety.api.search import solvers
 from propriety.strategies import posterior
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from propriety.api.kinds import read_problem
+from propriety.api.trusted.kinds import read_problem
 from propriety.kernel.claims import Germ
 from propriety.kernel.context import Context
 from propriety.kernel.countable import paradoxes, shells

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from propriety import InputError, verify
-from propriety.api.kinds import read_problem
-from propriety.api.statements import values_of
+from propriety.api.trusted.kinds import read_problem
+from propriety.api.trusted.statements import values_of
 from propriety.kernel.claims import End, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.countable import shells

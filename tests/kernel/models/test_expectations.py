@@ -2,8 +2,8 @@
 
 import pytest
 
-from propriety.api.kinds import read_problem
-from propriety.api.loading import gather
+from propriety.api.trusted.kinds import read_problem
+from propriety.api.trusted.loading import gather
 from propriety.kernel.context import Context
 from propriety.kernel.models import expectations, priors
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges

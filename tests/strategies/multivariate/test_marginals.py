@@ -7,7 +7,7 @@ import pytest
 import sympy
 
 from propriety import derive
-from propriety.api.to_sympy import to_sympy
+from propriety.api.answers.to_sympy import to_sympy
 from propriety.kernel.multivariate import marginals as rules
 from propriety.kernel.problem import canonical_variable
 from propriety.kernel.refusals import Refusal

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from propriety.api.advice import Finding, plain_document
-from propriety.api.attempts import OUT_OF_TIME, Attempt, Outcome
-from propriety.api.results import Result
+from propriety.api.advice.attempts import OUT_OF_TIME, Attempt, Outcome
+from propriety.api.advice.findings import Finding, plain_document
+from propriety.api.answers.result import Result
 from propriety.kernel.context import Context
 from propriety.model.model import Model
 from propriety.readers.document import Document

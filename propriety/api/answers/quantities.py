@@ -6,15 +6,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from propriety.api.answers import MAIN, Answer
-from propriety.api.statements import UNDECIDED, Values, values_of
+from propriety.api.answers.answer import Answer
+from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.quantities import StatedQuantities, without_headlines
+from propriety.api.trusted.statements import UNDECIDED, Values
 from propriety.terms import Node
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _as_json(part) for key, part in value.items()}
-    return list(map(_as_json, value)) if isinstance(value, list) else repr(value) if isinstance(value, Node) else value
 
 
 def _is_decided(values: Mapping[str, Any]) -> bool:
@@ -28,12 +24,6 @@ def _in_words(values: Values) -> str:
     return str(values.get("headline", values["verdict"]))
 
 
-def _without_headlines(values: Any) -> Any:
-    if isinstance(values, Mapping):
-        return {key: _without_headlines(part) for key, part in values.items() if key != "headline"}
-    return list(map(_without_headlines, values)) if isinstance(values, list) else values
-
-
 class Quantities(Answer):
     """Each key of `summary()` is also an attribute, with its formulas as SymPy objects: `verdict`, `limit`, and
     so on."""
@@ -41,11 +31,7 @@ class Quantities(Answer):
     @cached_property
     def values(self) -> Values:
         """The keys of `summary()`, with the kernel's terms and conditions."""
-        found: Values = {"verdict": UNDECIDED}
-        for name, theorem in self.theorems.items():
-            stated = values_of(theorem.claim, theorem.context)
-            found |= stated if name == MAIN else {name: stated}
-        return found
+        return StatedQuantities(self.problem, self.theorems).values if self.theorems else {"verdict": UNDECIDED}
 
     @property
     def verdict(self) -> str:
@@ -54,10 +40,10 @@ class Quantities(Answer):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("theorems", "values") or name not in self.values:
             raise AttributeError(f"this answer has no `{name}`")
-        return self._in_sympy(_without_headlines(self.values[name]))
+        return self._in_sympy(without_headlines(self.values[name]))
 
     def _in_sympy(self, value: Any) -> Any:
-        from propriety.api.to_sympy import to_sympy
+        from propriety.api.answers.to_sympy import to_sympy
 
         if isinstance(value, Mapping):
             return {key: self._in_sympy(part) for key, part in value.items()}
@@ -65,22 +51,9 @@ class Quantities(Answer):
             return list(map(self._in_sympy, value))
         return to_sympy(value, self.symbols) if isinstance(value, Node) else value
 
-    def stated_conditions(self, claim: Any) -> list[Any]:
-        """The terms as well, since they are printed too."""
-        found, waiting = [], [values_of(claim, self.problem.context)]
-        while waiting:
-            if isinstance(value := waiting.pop(), Node):
-                found.append(value)
-            elif isinstance(value, Mapping | list):
-                waiting += value.values() if isinstance(value, Mapping) else value
-        return found
-
-    def conclusion(self) -> dict[str, Any]:
-        found: dict[str, Any] = _as_json(_without_headlines(self.values))
-        return found
-
     def summary(self) -> dict[str, Any]:
-        return self.conclusion() | ({"obstacles": self.obstacles} if self.obstacles else {})
+        stated = self.conclusion() if self.theorems else self.values
+        return stated | ({"obstacles": self.obstacles} if self.obstacles else {})
 
     @property
     def decided(self) -> bool:

@@ -1,13 +1,11 @@
 """The kinds of problem. Their parts are named, not imported, so that checking a proof loads no strategy."""
 
-from collections.abc import Sequence
-from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from propriety.api.trusted.conclusions import Conclusion, Theorems
 from propriety.readers.declarations import DECLARING_KEYS
-from propriety.readers.document import Document, Text
-from propriety.readers.formula.parser import parse
+from propriety.readers.document import Document
 from propriety.readers.problem import ASSERTING_KEYS, DESCRIBING_KEYS, Problem
 
 # A case of a test collection is a problem file with these keys added.
@@ -18,13 +16,15 @@ class Kind(NamedTuple):
     """A document is of the first kind whose first key it has.
 
     `reader` takes the document to a `Problem`, and `solver` takes that, with the caller's options, to theorems by
-    name. `answer` is a subclass of `Answer`. `verifier` takes an answer to a `Verification` of the document's claims.
+    name. `conclusion` is the subclass of `Conclusion` that reads those, and `answer` that of `Answer` which the caller
+    gets. `verifier` takes the problem to a `Verification` of its claims.
     """
 
     keys: tuple[str, ...]
     reader: str
     solver: str
-    answer: str = "api.results:Result"
+    conclusion: str = "api.trusted.conditions:Conditions"
+    answer: str = "api.answers.result:Result"
     verifier: str = "api.verifying:verify_conditions"
 
     def part(self, role: str) -> Any:
@@ -34,11 +34,12 @@ class Kind(NamedTuple):
 def _question(module: str, name: str, *keys: str) -> Kind:
     """A kind whose answer is a list of quantities."""
     reader, solver = f"readers.{module}:read_{name}", "api.questions:solve_question"
-    return Kind(keys, reader, solver, "api.quantities:Quantities", "api.equations:verify_equations")
+    conclusion, answer = "api.trusted.quantities:StatedQuantities", "api.answers.quantities:Quantities"
+    return Kind(keys, reader, solver, conclusion, answer, "api.questions:verify_equations")
 
 
 KINDS = (
-    Kind(("stan", "data", "moment"), "readers.programs:read_stan_problem", "api.solvers:solve_program"),
+    Kind(("stan", "data", "moment"), "readers.programs:read_stan_problem", "api.search.solvers:solve_program"),
     _question(
         "countable", "shells", "shells", "steps", "lengths", "prior", "length_prior", "event", "degree", "alike",
         "probability", "solve", "as",
@@ -48,8 +49,12 @@ KINDS = (
     _question("questions", "marginalization", "statistic", "sampling", "observed", "prior", "interest"),
     _question("questions", "failure", "sampling", "observed", "prior", "fails"),
     _question("limits", "limit", "as", "density", "prior", "likelihood"),
-    Kind(("pymc", "moment"), "readers.pymc:read_pymc_problem", "api.solvers:solve_program"),
-    Kind(("density", "prior", "likelihood", "moment"), "readers.posterior:read_posterior", "api.solvers:solve_formula"),
+    Kind(("pymc", "moment"), "readers.pymc:read_pymc_problem", "api.search.solvers:solve_program"),
+    Kind(
+        ("density", "prior", "likelihood", "moment"),
+        "readers.posterior:read_posterior",
+        "api.search.solvers:solve_formula",
+    ),
 )  # fmt: skip
 
 
@@ -73,11 +78,6 @@ def document_of(source: Document | Problem) -> Document:
     return source if isinstance(source, Document) else source.document
 
 
-def preload(names: Sequence[str]) -> None:
-    """Load the search for formulas before workers are forked, so that each has it and no problem's time includes it."""
-    if not all(name.lower().endswith(".stan") for name in names):
-        import_module("propriety.strategies.posterior")
-        KINDS[-1].part("solver")
-        parse(Text("1"))
-    if len(names) > 3:
-        import_module("z3")
+def conclusion_of(problem: Problem, theorems: Theorems) -> Conclusion:
+    conclusion: Conclusion = kind_of(problem.document).part("conclusion")(problem, theorems)
+    return conclusion

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from propriety.api.kinds import read_problem
+from propriety.api.trusted.kinds import read_problem
 from propriety.errors import InputError, Place
 from propriety.readers.document import Document, read_document
 from propriety.readers.problem import DESCRIBING_KEYS, Problem

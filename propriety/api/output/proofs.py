@@ -9,20 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from propriety import __version__
-from propriety.api.files import FORMAT, check_output, write_output
+from propriety.api.output.files import check_output, write_output
+from propriety.api.trusted.replaying import FORMAT, VERSION, roots_of
 from propriety.errors import InputError
 from propriety.readers.problem import Problem
 
 if TYPE_CHECKING:
-    from propriety.api.answers import Answer
-    from propriety.api.verifying import Verification
+    from propriety.api.answers.answer import Answer
+    from propriety.api.answers.verification import Verification
 
-VERSION = 1
 FORMS = {".tex": "latex", ".pdf": "latex", ".md": "markdown", ".txt": "text", ".json": "saved"}
-
-
-def roots_of(problem: Problem) -> dict[str, Any]:
-    return {"problem": problem.subject, **problem.parts}
 
 
 def inputs_of(problem: Problem) -> list[Path]:
@@ -52,7 +48,7 @@ class Proof:
         """The statement and its proof, as "text", "markdown" or "latex" without a preamble; or the "saved" proof."""
         if form == "saved":
             return self.json()
-        from propriety.api.rendering import render_answer
+        from propriety.api.output.rendering import render_answer
 
         return render_answer(self._answer, form, detail, self._verification)
 
@@ -68,7 +64,7 @@ class Proof:
 
     def derivation(self) -> dict[str, Any]:
         """The rule applications, and which of them are the theorems."""
-        from propriety.api.encoding import Encoder
+        from propriety.api.output.encoding import Encoder
 
         encoder = Encoder(roots_of(self._answer.problem))
         return {"theorems": {name: encoder.step(t) for name, t in self._answer.theorems.items()}, **encoder.tables}

@@ -2,38 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from propriety.api.answers import MAIN, Answer
+from propriety.api.answers.answer import Answer
+from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.conditions import (
+    ALMOST_ALL_DATA,
+    GIBBS,
+    MARGINAL,
+    Conditions,
+    Show,
+    leaves_nothing_open,
+    summarised,
+    verdict_of,
+)
 from propriety.errors import InputError, describe_failure
-from propriety.kernel.claims import Mass
-from propriety.kernel.invariance import Invariance
 from propriety.kernel.problem import Posterior, Verdict
 from propriety.kernel.theorem import Theorem
-from propriety.readers.assertions import read_assertions
-from propriety.readers.problem import ASSERTING_KEYS
 from propriety.terms import FALSE, TRUE, Condition
 
-ALMOST_ALL_DATA, MARGINAL, GIBBS = "almost all data", "marginal", "gibbs"
-_EXTRA_CLAIMS = {MARGINAL: "Marginal", GIBBS: "Conditionals"}
 _WITH_MOMENT = {"proper": "proper with a finite moment", "improper": "improper or with an infinite moment"}
-Show = Callable[[Any], Any]
 
 
 def regions_of(theorem: Theorem[Verdict] | None) -> dict[str, Condition]:
     if theorem is None:
         return {"proper": FALSE, "improper": FALSE, "undecided": TRUE}
-    from propriety.strategies.conclusion import undecided_region
+    claim = theorem.claim
+    undecided: Condition = FALSE
+    if not leaves_nothing_open(theorem):
+        from propriety.strategies.conditions import tidy
 
-    return {"proper": theorem.claim.proper, "improper": theorem.claim.improper, "undecided": undecided_region(theorem)}
-
-
-def verdict_of(regions: dict[str, Condition]) -> str:
-    if regions["undecided"] is not FALSE:
-        return "undecided"
-    return "proper" if regions["improper"] is FALSE else "improper" if regions["proper"] is FALSE else "conditional"
+        tidied = tidy(claim.undecided, theorem.context)
+        undecided = claim.undecided if tidied is FALSE else tidied  # only the kernel may say that nothing is left open
+    return {"proper": claim.proper, "improper": claim.improper, "undecided": undecided}
 
 
 def in_words(regions: dict[str, Condition], moment: bool) -> str:
@@ -48,6 +50,10 @@ def in_words(regions: dict[str, Condition], moment: bool) -> str:
 class Result(Answer):
     """`proper`, `improper` and `undecided` are SymPy Booleans that partition the parameters under `given`."""
 
+    @property
+    def proved(self) -> Conditions:
+        return Conditions(self.problem, self.theorems)
+
     @cached_property
     def regions(self) -> dict[str, Condition]:
         """The three regions, as the kernel's conditions."""
@@ -59,7 +65,7 @@ class Result(Answer):
 
     def to_sympy(self, node: Any) -> Any:
         """A term or condition of the kernel, in the caller's symbols."""
-        from propriety.api.to_sympy import to_sympy
+        from propriety.api.answers.to_sympy import to_sympy
 
         return to_sympy(node, self.symbols)
 
@@ -87,26 +93,13 @@ class Result(Answer):
         """Where the prior itself is proper, and its invariances, if the problem gives the prior apart."""
         if "prior" not in self.theorems:
             return None
-        return _summarised(regions_of(self.theorems["prior"])) | {"invariance": self._invariances()}
-
-    def _invariances(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "variable": claim.variable.name,
-                "under": claim.group,
-                "invariant": repr(claim.holds),
-                "not_invariant": repr(claim.fails),
-                "up_to_a_constant": claim.relative,
-            }
-            for theorem in self.theorems.values()
-            if isinstance(claim := theorem.claim, Invariance)
-        ]
+        return summarised(regions_of(self.theorems["prior"])) | {"invariance": self.proved.invariances()}
 
     @property
     def marginal(self) -> dict[str, Any] | None:
         """The density's integral, `value`, where `condition` holds, and the posterior's `laws`, if they are found."""
         self._search_for(MARGINAL)
-        return self._marginal(self.to_sympy)
+        return self.proved.marginal(self.to_sympy) if MARGINAL in self.theorems else None
 
     @property
     def gibbs(self) -> dict[str, Any] | None:
@@ -130,14 +123,14 @@ class Result(Answer):
         return {moment.parameter: moment for moment in self._findings("moments")}
 
     def _findings(self, topic: str) -> list[Any]:
-        from propriety.api.advice import findings
+        from propriety.api.advice.findings import findings
 
         return findings(self, topic)
 
     def _search_for(self, option: str) -> None:
         """Do now what `derive` was not asked to do."""
         if MAIN in self.theorems and option not in (*self.theorems, *self.options):
-            from propriety.api.solvers import closed_forms
+            from propriety.api.search.solvers import closed_forms
 
             if not isinstance(self.problem.subject, Posterior):
                 raise InputError(f"`{option}` does not apply to this kind of problem")
@@ -147,91 +140,31 @@ class Result(Answer):
             except Exception as error:
                 self.failure = describe_failure(error)
 
-    def _marginal(self, show: Show) -> dict[str, Any] | None:
-        if MARGINAL not in self.theorems:
-            return None
-        claim = self.theorems[MARGINAL].claim
-        laws = [
-            {
-                "of": show(law.statistic),
-                "given": list(map(show, law.given)),
-                "law": law.name,
-                "arguments": list(map(show, law.arguments)),
-                "mean": None if law.mean is None else show(law.mean),
-            }
-            for law in claim.laws
-        ]
-        return {"condition": show(claim.condition), "value": show(claim.value), "laws": laws}
-
-    def _conditionals(self, show: Show) -> list[dict[str, Any]]:
-        found = self.theorems[GIBBS].claim.conditionals if GIBBS in self.theorems else ()
-        return [{"variable": show(c.variable), "proper": show(c.proper), "improper": show(c.improper)} for c in found]
-
     def _gibbs(self, show: Show) -> dict[str, Any] | None:
         if GIBBS not in self.theorems:
             return None
         from propriety.strategies.multivariate.marginals import gibbs_trap
 
         trap = gibbs_trap(self.problem.context, self.theorems[GIBBS].claim, self.regions["improper"])
-        return {"conditionals": self._conditionals(show), "trap": show(trap)}
-
-    def is_about_problem(self, name: str, claim: Any) -> bool:
-        if isinstance(claim, Invariance) and name.startswith("invariance"):
-            return bool(claim.subject == self.problem.parts.get("prior"))
-        if isinstance(claim, Mass) and name == ALMOST_ALL_DATA:
-            from propriety.kernel.models.generic_data import Averaged
-
-            if not isinstance(claim.subject, Averaged) or claim.subject.model is not self.problem.subject:
-                return False
-            return self.problem.are_separate_data(claim.subject.variates()) and self.problem.context.entails(
-                claim.finite
-            )
-        if name in _EXTRA_CLAIMS:
-            from propriety.kernel.multivariate import marginals
-
-            return isinstance(claim, getattr(marginals, _EXTRA_CLAIMS[name])) and super().is_about_problem(name, claim)
-        if name in ASSERTING_KEYS:
-            return isinstance(claim, Verdict) and claim == Verdict(
-                self.problem.subject, *read_assertions(self.problem)[name]
-            )
-        return (
-            isinstance(claim, Verdict) and name in (MAIN, *self.problem.parts) and super().is_about_problem(name, claim)
-        )
-
-    def conclusion(self) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for name, theorem in self.theorems.items():
-            if isinstance(claim := theorem.claim, Verdict):
-                stated = {"proper": repr(claim.proper), "improper": repr(claim.improper)}
-                found |= stated if name == MAIN else {name: stated}
-        extras = {"invariance": self._invariances(), "almost_all_data": ALMOST_ALL_DATA in self.theorems}
-        extras |= {MARGINAL: self._marginal(repr), "conditionals": self._conditionals(repr)}
-        return found | {key: value for key, value in extras.items() if value}
-
-    def proved_summary(self) -> dict[str, Any]:
-        main = self.theorems[MAIN]
-        undecided = main.claim.undecided if main.context.allows(main.claim.undecided) else FALSE
-        regions = {"proper": main.claim.proper, "improper": main.claim.improper, "undecided": undecided}
-        verdict = {"verdict": "almost-all-data"} if ALMOST_ALL_DATA in self.theorems else {}
-        return _summarised(regions) | self.conclusion() | verdict
+        return {"conditionals": self.proved.conditionals(show), "trap": show(trap)}
 
     @property
     def decided(self) -> bool:
         return self.regions["undecided"] is FALSE
 
     def summary(self) -> dict[str, Any]:
-        found = _summarised(self.regions) | {"verdict": self.verdict}
+        found = summarised(self.regions) | {"verdict": self.verdict}
         extras = {
             "obstacles": self.obstacles,
             "prior": self.prior,
-            MARGINAL: self._marginal(repr),
+            MARGINAL: self.proved.marginal(repr) if MARGINAL in self.theorems else None,
             GIBBS: self._gibbs(repr),
         }
         advice = {topic: [finding.summary() for finding in listed] for topic, listed in self.advice.items()}
         return found | {key: value for key, value in extras.items() if value} | advice
 
     def _repr_latex_(self) -> str:
-        from propriety.api.rendering import typeset_verdict
+        from propriety.api.output.rendering import typeset_verdict
 
         return typeset_verdict(self)
 
@@ -240,7 +173,3 @@ class Result(Answer):
             return "undecided for this data, and proper for almost every data set"
         words = in_words(self.regions, "moment" in self.document)
         return words + "".join(f" ({obstacle})" for obstacle in self.obstacles[:1])
-
-
-def _summarised(regions: dict[str, Condition]) -> dict[str, Any]:
-    return {"verdict": verdict_of(regions)} | {name: repr(region) for name, region in regions.items()}

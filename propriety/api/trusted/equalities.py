@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import islice, product
 from typing import NamedTuple
 
-from propriety.api.statements import UNDECIDED
+from propriety.api.trusted.statements import UNDECIDED
 from propriety.kernel.analysis.domains import require_almost_everywhere, require_defined
 from propriety.kernel.analysis.simplify import unfold
 from propriety.kernel.claims import End, Variable

@@ -4,8 +4,8 @@ from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
 
-from propriety.api.deriving import solve
-from propriety.api.workers import Stopped, checkpoint, run_task
+from propriety.api.search.solving import solve
+from propriety.api.search.workers import Stopped, checkpoint, run_task
 from propriety.errors import InputError
 from propriety.readers.document import Document
 from propriety.terms import FALSE, Condition

@@ -14,10 +14,12 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from propriety.errors import InputError
+from propriety.kernel.arithmetic.z3_process import session
 
 T = TypeVar("T")
 RECURSION_LIMIT = 5_000
 MAX_TIMEOUT = 1_000_000
+GRACE_SECONDS = 0.2  # for a worker to end its z3. One that is inside a call into C is then killed
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def _serve(tasks: Sequence[Callable[[], Any]], pipe: Connection, parent_ends: li
         end.close()
     _to_parent.append(pipe)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     sys.setrecursionlimit(max(RECURSION_LIMIT, sys.getrecursionlimit()))
     outcome: tuple[Any, Exception | None]
     try:
@@ -67,6 +69,9 @@ def _serve(tasks: Sequence[Callable[[], Any]], pipe: Connection, parent_ends: li
             pipe.send(outcome)
     except (EOFError, OSError):
         return
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        session().end()
 
 
 def _end_after(seconds: float) -> None:
@@ -86,6 +91,9 @@ class _Forked:
                 work()
             finally:
                 os._exit(0)
+
+    def terminate(self) -> None:
+        os.kill(self.pid, signal.SIGTERM)
 
     def kill(self) -> None:
         os.kill(self.pid, signal.SIGKILL)
@@ -115,6 +123,8 @@ class _Worker:
 
     def stop(self) -> None:
         if not self.pipe.closed:
+            self.process.terminate()
+            wait([self.pipe], GRACE_SECONDS)
             self.pipe.close()
             self.process.kill()
             self.process.join()
@@ -132,7 +142,7 @@ class _Worker:
             if seconds < limit:
                 return None
         except (EOFError, OSError):
-            reason = reason if seconds >= limit else "the search ended abruptly, for lack of memory or by a fault in z3"
+            reason = reason if seconds >= limit else "the search ended abruptly, perhaps for lack of memory"
         self.stop()
         return Stopped(reason, seconds, self.checkpoint), None
 

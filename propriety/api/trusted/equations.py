@@ -1,4 +1,4 @@
-"""`verify` for an answer that is a list of quantities. Each entry of `claim` states a verdict, or one quantity."""
+"""Compares a claim with a list of quantities. Each entry of `claim` states a verdict, or one quantity."""
 
 from __future__ import annotations
 
@@ -7,9 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from propriety.api.deriving import solve
-from propriety.api.equalities import (
-    REFUTED,
+from propriety.api.trusted.equalities import (
     VERIFIED,
     Outcome,
     compare_in_limit,
@@ -18,9 +16,8 @@ from propriety.api.equalities import (
     refuted,
     refuted_where,
 )
-from propriety.api.quantities import Quantities
-from propriety.api.statements import UNDECIDED
-from propriety.api.verifying import Refutation, Verification
+from propriety.api.trusted.quantities import StatedQuantities
+from propriety.api.trusted.statements import UNDECIDED
 from propriety.errors import InputError
 from propriety.kernel.analysis.domains import require_defined
 from propriety.kernel.claims import Variable
@@ -38,7 +35,6 @@ from propriety.readers.document import Text, suggestion
 from propriety.readers.formula.parser import parse
 from propriety.readers.formula.scope import infinity_sign
 from propriety.readers.limits import ScopeWithAtoms, density_and_atoms, has_atoms
-from propriety.readers.problem import Problem
 from propriety.terms import (
     TRUE,
     ZERO,
@@ -53,7 +49,7 @@ _ENTRY = re.compile(r"(?:(?P<path>\w+(?:\.\w+)*)\s*==?)?(?P<value>.*?)(?:\sif\s(
 _ALIKE = {"diverges", "escapes"}  # either may be said of mass that leaves every compact set
 
 
-def _domain(answer: Quantities) -> Context:
+def _domain(answer: StatedQuantities) -> Context:
     """The hypotheses, with the ranges of the variables and what holds of an index near its end."""
     problem, subject = answer.problem, answer.problem.subject
     if isinstance(subject, Shells):
@@ -119,7 +115,7 @@ def _compare(context: Context, subject: Any, name: str, derived: Term, stated: T
         yield Outcome(UNDECIDED)
 
 
-def _outcomes(answer: Quantities, text: Text) -> Iterator[Outcome]:
+def outcomes_of(answer: StatedQuantities, text: Text) -> Iterator[Outcome]:
     problem, entry = answer.problem, _ENTRY.fullmatch(text.value.strip())
     if entry is None or (entry["path"] is None and entry["value"].strip() not in VERDICTS):
         hint = f'Write a quantity, as in "limit = 1/theta", or one of the verdicts: {", ".join(VERDICTS)}.'
@@ -145,25 +141,3 @@ def _outcomes(answer: Quantities, text: Text) -> Iterator[Outcome]:
             yield Outcome(VERIFIED) if infinite > 0 and derived == "oo" else refuted(inside)
         else:
             yield from _compare(inside, problem.subject, path[-1], derived, scope.term(parse(stated)), text)
-
-
-def verify_equations(problem: Problem) -> Verification:
-    for key in ("sufficient", "necessary"):
-        if key in problem.document:
-            raise InputError(f"`{key}` is for conditions of propriety", problem.document.place(key), "Use `claim`.")
-    answer = solve(problem)
-    found = Verification(answer, {"claim": VERIFIED})
-    for text in problem.document.texts("claim"):
-        try:
-            outcomes = list(_outcomes(answer, text)) if isinstance(answer, Quantities) else []
-        except Refusal:
-            outcomes = []
-        if wrong := next((outcome for outcome in outcomes if outcome.word == REFUTED), None):
-            values = {symbol.name: repr(value) for symbol, value in wrong.point.items()}
-            return Verification(
-                answer, {"claim": REFUTED}, Refutation("claim", values, answer), notes=[f"`{text.value}` is false"]
-            )
-        if not outcomes or any(outcome.word == UNDECIDED for outcome in outcomes):
-            found.outcomes["claim"] = UNDECIDED
-            found.notes.append(f"found neither a proof of `{text.value}` nor a counterexample")
-    return found

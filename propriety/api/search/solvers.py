@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from propriety.api.answers import MAIN
-from propriety.api.results import ALMOST_ALL_DATA, GIBBS, MARGINAL
+from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.conditions import ALMOST_ALL_DATA, GIBBS, MARGINAL
 from propriety.kernel.theorem import Theorem
 from propriety.readers.problem import Problem
 from propriety.strategies.conclusion import conclude

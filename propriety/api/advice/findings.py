@@ -10,10 +10,11 @@ from pkgutil import resolve_name
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from propriety.api.answers import MAIN
-from propriety.api.attempts import Attempt
-from propriety.api.deriving import solve
-from propriety.api.results import Result
+from propriety.api.advice.attempts import Attempt
+from propriety.api.answers.result import Result
+from propriety.api.output.findings import write_finding
+from propriety.api.search.solving import solve
+from propriety.api.trusted.conclusions import MAIN
 from propriety.errors import InputError
 from propriety.kernel.problem import Posterior
 from propriety.model.model import Model
@@ -24,12 +25,11 @@ if TYPE_CHECKING:
     from propriety.render import Phrase
 
 _SEARCHES = {
-    "repairs": "repairs:find_repairs",
-    "vague_priors": "repairs:find_vague_priors",
-    "moments": "moments:find_moments",
+    "repairs": "advice.repairs:find_repairs",
+    "vague_priors": "advice.repairs:find_vague_priors",
+    "moments": "advice.moments:find_moments",
 }
 _TOPICS = {"repair": ("repairs", "vague_priors"), "moments": ("moments",)}
-_HEADINGS = {"repairs": "Repairs", "vague_priors": "Vague priors", "moments": "Moments"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,10 +58,10 @@ class Finding(ABC):
     def summary(self) -> dict[str, Any]: ...
 
     def __repr__(self) -> str:
-        return _item(self, "text").rstrip()
+        return write_finding(self, "text").rstrip()
 
     def _repr_markdown_(self) -> str:
-        return _item(self, "markdown")
+        return write_finding(self, "markdown")
 
 
 def plain_document(result: Result) -> Document:
@@ -82,7 +82,7 @@ def findings(result: Result, topic: str, seconds: float | None = None) -> list[A
         found = resolve_name(f"propriety.api.{_SEARCHES[topic]}")(result, attempt) if MAIN in result.theorems else []
         result.advice = {**result.advice, topic: list(found)}
         if attempt.cut_short:
-            result.failure = result.failure or f"the search for {_HEADINGS[topic].lower()} ran out of time in part"
+            result.failure = result.failure or f"the search for {topic.replace('_', ' ')} ran out of time in part"
     return result.advice[topic]
 
 
@@ -94,29 +94,3 @@ def advise(answer: Any, asked: list[str], seconds: float | None) -> None:
             raise InputError(f"`{option}` does not apply to this kind of problem")
         for topic in _TOPICS[option]:
             findings(answer, topic, None if seconds is None else seconds - (monotonic() - start))
-
-
-def _item(finding: Finding, form: str) -> str:
-    from propriety.render.advice import write_item
-
-    return write_item(finding.words(), finding.listing, form)
-
-
-def _if_none(result: Result, topic: str) -> str:
-    if topic == "repairs":
-        return "None is needed." if result.verdict == "proper" else "None was proved."
-    return "" if topic == "vague_priors" else "A posterior has moments only where it is proper."
-
-
-def write_advice(result: Any, form: str) -> list[str]:
-    """A section for each search that has been made."""
-    from propriety.render.advice import write_section
-
-    sections = []
-    for topic, found in result.advice.items():
-        note = "" if found else _if_none(result, topic)
-        if found and topic == "repairs":
-            note = "Each is proved to give a proper posterior. Choose constants that suit you, and check again."
-        if found or note:
-            sections.append(write_section(_HEADINGS[topic], note, [_item(finding, form) for finding in found], form))
-    return sections

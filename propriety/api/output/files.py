@@ -5,9 +5,8 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from propriety.api.trusted.replaying import FORMAT
 from propriety.errors import InputError
-
-FORMAT = "propriety-proof"
 
 
 def check_output(path: Path, suffixes: Collection[str], inputs: Iterable[Path]) -> None:

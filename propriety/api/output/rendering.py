@@ -7,8 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from propriety import render
-from propriety.api.answers import MAIN, Answer
-from propriety.api.results import ALMOST_ALL_DATA, GIBBS, MARGINAL, Result, regions_of, verdict_of
+from propriety.api.answers.answer import Answer
+from propriety.api.answers.result import Result, regions_of
+from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.conditions import ALMOST_ALL_DATA, GIBBS, MARGINAL, verdict_of
 from propriety.kernel.invariance import Invariance
 from propriety.readers.assertions import read_assertions
 from propriety.render import Article, Phrase, phrase
@@ -17,7 +19,7 @@ from propriety.strategies.conditions import tidy
 from propriety.terms import FALSE, TRUE, Condition, canonical
 
 if TYPE_CHECKING:
-    from propriety.api.verifying import Verification
+    from propriety.api.answers.verification import Verification
 
 
 def render_answer(answer: Answer, form: str, detail: bool, verification: Verification | None = None) -> str:
@@ -50,7 +52,7 @@ def render_answer(answer: Answer, form: str, detail: bool, verification: Verific
         )
     written = [render.write(article, form).rstrip("\n") for article in articles]
     if isinstance(answer, Result) and answer.advice:
-        from propriety.api.advice import write_advice
+        from propriety.api.output.findings import write_advice
 
         written += write_advice(answer, form)
     return "\n\n".join([verification.headline(), *written] if verification is not None and form == "text" else written)

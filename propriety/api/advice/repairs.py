@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from propriety.api.advice import Finding, plain_document
-from propriety.api.attempts import Attempt
-from propriety.api.results import Result
+from propriety.api.advice.attempts import Attempt
+from propriety.api.advice.findings import Finding, plain_document
+from propriety.api.answers.result import Result
 from propriety.render import Phrase
 from propriety.render.document import Code
 from propriety.strategies.repairs import editor_for, search

@@ -1,0 +1,1 @@
+"""Repairs, vague priors and moments: further problems that are solved on behalf of a result."""

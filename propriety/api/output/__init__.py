@@ -1,0 +1,1 @@
+"""Proofs as text, as typeset documents and as saved files."""

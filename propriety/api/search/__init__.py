@@ -1,0 +1,1 @@
+"""Runs the strategies on a problem, in this process or in a worker."""
