@@ -10,7 +10,8 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from time import perf_counter
 
-from benchmarks.peers import WARM_UP, forked
+from benchmarks.clock import forked, least_time
+from benchmarks.peers import WARM_UP
 from propriety import check, derive
 
 ROOT = Path(__file__).parent.parent
@@ -67,9 +68,9 @@ def each_case(baseline: float) -> None:
     for density, over in (*WARM_UP, ("(y^2 + z^2 - y*z)^c*exp(-y - z*d^2)", ["y > 0", "z > 0"])):
         check(derive(density, over).proof.json())
     for path in CASE_FILES:
-        derived = [forked(lambda case=case: derive(case).summary()["verdict"])[0] for case in cases(path)]
+        derived = [least_time(lambda case=case: derive(case).summary()["verdict"])[0] for case in cases(path)]
         proofs = [forked(lambda case=case: derive(case).proof.json())[1] for case in cases(path)]
-        checked = [forked(lambda proof=proof: check(proof) is not None)[0] for proof in proofs]
+        checked = [least_time(lambda proof=proof: check(proof) is not None)[0] for proof in proofs]
         ratios = [replay / search for replay, search in zip(checked, derived, strict=True)]
         print(
             f"{path.parent.name}, {len(derived)} cases: median {median(derived) * 1000:.0f} ms,"

@@ -115,7 +115,6 @@ class Audit:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         from propriety.api.search.workers import run_task
 
-        import_module("z3")
         tripped: Any = run_task(partial(guards_tripped, session.items), 60 * TIMEOUT)
         narrowest_first = sorted(zip(session.items, tripped, strict=True), key=lambda pair: len(pair[1]))
         for number, guard in enumerate(GUARDS):

@@ -6,26 +6,21 @@ With --cases, it counts the problems of a case file whose exact condition each p
 """
 
 import argparse
-import multiprocessing
 import tomllib
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from statistics import geometric_mean, median
-from time import process_time
 from typing import Any
 
 import sympy
 from sympy_extras.concrete import sum_convergence
 from sympy_extras.integrals import definite_integral
 
+from benchmarks.clock import forked, least_time
 from propriety import derive, verify
 from propriety.api.answers.to_sympy import to_sympy
 from propriety.readers.posterior import read_posterior
 from propriety.terms import Every, Indexed, canonical
 
-PATIENCE = 10
-REPEATS = 3
 WARM_UP = [
     ("y^c*exp(-y^2)", "y > 0"),
     ("y^c*(2 + y^3)^d", "y > 0"),
@@ -97,30 +92,6 @@ def by_extras(density: Any, limits: list[Any], given: list[Any]) -> Any:
 
 
 PEERS = {"integrate": by_sympy, "sympy-extras": by_extras}
-
-
-def forked(job: Callable[[], Any]) -> tuple[float, Any]:
-    """The CPU time and the result, which is None after a failure or a long wait."""
-    forks = multiprocessing.get_context("fork")
-    reader, writer = forks.Pipe(duplex=False)
-
-    def run() -> None:
-        start, result = process_time(), None
-        with suppress(Exception):
-            result = job()
-        writer.send((process_time() - start, result))
-
-    process = forks.Process(target=run)
-    process.start()
-    outcome = reader.recv() if reader.poll(PATIENCE) else (PATIENCE, None)
-    process.kill()
-    process.join()
-    return outcome
-
-
-def least_time(job: Callable[[], Any]) -> tuple[float, Any]:
-    first = forked(job)
-    return min([first, *(forked(job) for _ in range(REPEATS - 1) if first[0] < 1)], key=lambda outcome: outcome[0])
 
 
 def is_exact(keys: dict[str, Any], value: Any) -> bool:

@@ -9,10 +9,10 @@ are the twins of the tests, on six rows; larger ones repeat their data with new 
 import argparse
 import gc
 import statistics
-from time import process_time
 
 import numpy as np
 
+from benchmarks.clock import cpu_time
 from propriety import derive
 from tests.readers.pymc.twins import DATA, TWINS, Twin, build, stan_data
 
@@ -23,9 +23,9 @@ def least_time(runs: int, *arguments: object, **keys: object) -> tuple[float, st
     times = []
     for _ in range(runs):
         gc.collect()
-        start = process_time()
+        start = cpu_time()
         verdict = derive(*arguments, **keys).verdict
-        times.append(process_time() - start)
+        times.append(cpu_time() - start)
     return min(times), verdict
 
 

@@ -11,11 +11,11 @@ import argparse
 import json
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.clock import cpu_time
 from benchmarks.linear_models import report, write
 
 PROGRAM = """
@@ -57,9 +57,9 @@ def compare(rscript, columns, folder):
     propriety.derive(
         PROGRAM, data=logistic(np.random.default_rng(1), 40, 2, "overlap")
     )  # Both have their imports done.
-    started = time.process_time()
+    started = cpu_time()
     verdict = propriety.derive(PROGRAM, data=data).summary()["verdict"]
-    seconds = time.process_time() - started
+    seconds = cpu_time() - started
     figures = {"propriety": round(seconds, 3), "verdict": verdict, "detectseparation": float(peer)}
     print(json.dumps(figures | {"separated": separated == b"TRUE", "ratio": round(float(peer) / seconds, 1)}))
 

@@ -9,8 +9,9 @@ import tomllib
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
-from time import process_time
 from typing import Any
+
+from benchmarks.clock import cpu_time
 
 CASES = Path(__file__).parent.parent / "tests/strategies/multivariate/cases.toml"
 GROUPS = "Product(exp(-(y[j] - theta[j])^2/(2*s[j]^2) - (theta[j] - mu)^2/(2*tau^2))/tau, (j, 1, J))"
@@ -37,9 +38,9 @@ def timed(keys: dict[str, Any]) -> tuple[float, str]:
     from propriety import derive
 
     derive(WARM_UP)
-    start = process_time()
+    start = cpu_time()
     verdict = derive(keys).verdict
-    return process_time() - start, verdict
+    return cpu_time() - start, verdict
 
 
 def seconds_to_import_sympy() -> float:

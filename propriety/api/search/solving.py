@@ -125,5 +125,3 @@ def preload(names: Sequence[str]) -> None:
         import_module("propriety.strategies.posterior")
         KINDS[-1].part("solver")
         parse(Text("1"))
-    if len(names) > 3:
-        import_module("z3")

@@ -6,11 +6,9 @@ is sound, and any other answer says nothing. z3's own division and powers are ne
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
-from functools import cache
 from itertools import combinations
-from threading import Lock
 from typing import NamedTuple
 
 from propriety.kernel.arithmetic.aggregate_facts import facts_between_aggregates, facts_of_aggregate, witness
@@ -47,9 +45,6 @@ from propriety.terms import (
     remembered,
 )
 
-# z3 counts its own steps, so that a replay gets the same answer on a slower machine.
-STEP_LIMIT = 150_000
-RUNAWAY_MILLISECONDS = 3000  # its count misses work on huge numbers, which only this stops
 MAX_ATOMS = 120
 FACT_ROUNDS = 5
 _COMPARISONS = {1: "<", 2: "=", 3: "<=", 4: ">", 5: "distinct", 6: ">="}
@@ -97,7 +92,7 @@ def _translate(node: Node) -> Formula:
             return Formula("true" if value else "false")
     if not isinstance(node, Term):
         raise TypeError("an assumption on every index must stand alone")
-    return Formula(f"x{id(node)}", (node,))
+    return Formula(f"{{x{id(node)}}}", (node,))
 
 
 def _comparison(term: Term, signs: int) -> Formula:
@@ -116,31 +111,19 @@ def _comparison(term: Term, signs: int) -> Formula:
     return Formula(text, left.atoms, (term,) if transcendental else (), left.nonlinear)
 
 
-@cache
-def _session() -> Callable[[str], str]:
-    import z3
-
-    session, lock = z3.Context(), Lock()
-
-    def run(script: str) -> str:
-        with lock:
-            return str(z3.Z3_eval_smtlib2_string(session.ref(), script)).strip()
-
-    run(f"(set-option :rlimit {STEP_LIMIT})(set-option :timeout {RUNAWAY_MILLISECONDS})")
-    return run
-
-
-def _ask(formulas: list[Formula], atoms: Iterable[Term], linear: bool) -> str:
+def _ask(formulas: list[Formula], atoms: Collection[Term], linear: bool) -> str:
     """In a nonlinear question, whole numbers are relaxed to reals, where z3 has a complete method."""
-    from z3 import Z3Exception
+    from propriety.kernel.arithmetic.z3_process import session
 
-    sorts = "".join(f"(declare-const x{id(a)} {'Int' if linear and is_integer(a) else 'Real'})" for a in atoms)
+    # Names by position make the question the same in every run.
+    names = {f"x{id(atom)}": f"x{position}" for position, atom in enumerate(atoms)}
+    sorts = "".join(
+        f"(declare-const x{position} {'Int' if linear and is_integer(atom) else 'Real'})"
+        for position, atom in enumerate(atoms)
+    )
+    statement = " ".join(formula.text for formula in formulas).format_map(names)
     command = "(check-sat)" if linear else "(check-sat-using qfnra-nlsat)"
-    try:
-        return _session()(f"(push){sorts}(assert (and {' '.join(f.text for f in formulas)})){command}(pop)")
-    except Z3Exception:  # z3 reports its step limit as an error, perhaps with the scope left open
-        _session.cache_clear()
-        return "unknown"
+    return session().ask(f"(push){sorts}(assert (and {statement})){command}(pop)")
 
 
 def _relevant(assumptions: Iterable[Condition], goal: Condition) -> list[Condition]:
