@@ -12,13 +12,15 @@ from typing import Any
 from propriety.api.answers.answer import Answer, answer_to
 from propriety.api.answers.result import Result
 from propriety.api.answers.verification import Refutation, Verification
-from propriety.api.search.solving import carried, restored, solve
+from propriety.api.search.solving import carried, restored, solve, warn_of_slips
 from propriety.api.trusted.conclusions import MAIN
-from propriety.api.trusted.conditions import contradicts
+from propriety.api.trusted.conditions import asserted, contradicts
 from propriety.api.trusted.kinds import document_of, kind_of, read_problem
 from propriety.api.trusted.loading import gather
 from propriety.errors import InputError, describe_failure
 from propriety.kernel import problem as rules
+from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.problem import Verdict
 from propriety.kernel.refusals import Refusal
 from propriety.readers.assertions import Assertion, read_assertions
 from propriety.readers.document import Document
@@ -34,10 +36,13 @@ def verify_conditions(problem: Problem) -> Verification:
         return found
     for key, assertion in assertions.items():
         try:
-            if _prove(result, key, assertion):
+            wanted = asserted(problem, assertion)
+            if wanted and _prove(result, key, wanted):
                 found.outcomes[key] = "verified"
             elif refutation := next(_refutations(result, key, assertion), None):
                 found.outcomes[key], found.refutation = "refuted", found.refutation or refutation
+            elif not wanted:
+                found.notes.append(_why_undefined(problem, key, assertion))
             elif result.decided:
                 found.notes.append(f"found neither a proof that `{key}` agrees with the condition nor a counterexample")
         except Exception as error:
@@ -47,11 +52,19 @@ def verify_conditions(problem: Problem) -> Verification:
     return found
 
 
-def _prove(result: Result, key: str, assertion: Assertion) -> bool:
+def _why_undefined(problem: Problem, key: str, assertion: Assertion) -> str:
+    try:
+        require_defined(assertion.written, problem.context)
+    except Refusal as refusal:
+        return f"in `{key}`, {refusal}"
+    return f"a term of `{key}` may be undefined"
+
+
+def _prove(result: Result, key: str, wanted: Verdict) -> bool:
     main = result.theorems[MAIN]
     for rule, premise in ((rules.weaken, main), (rules.conclude, main.premises[0])):
         with suppress(Refusal):
-            result.theorems = {**result.theorems, key: rule(main.context, premise, *assertion)}
+            result.theorems = {**result.theorems, key: rule(main.context, premise, wanted.proper, wanted.improper)}
             return True
     return False
 
@@ -73,11 +86,11 @@ def _refutations(result: Result, key: str, assertion: Assertion) -> Iterator[Ref
     """First where the derived condition says otherwise, and then where it is silent."""
     regions = result.regions
     wrong = (assertion.proper & regions["improper"], assertion.improper & regions["proper"])
-    for region in (wrong[0] | wrong[1], *(part & regions["undecided"] for part in assertion)):
+    for region in (wrong[0] | wrong[1], *(part & regions["undecided"] for part in assertion[:2])):
         if (values := result.point_in(region)) is None:
             continue
         for at_point in _results_at(result, values):
-            if contradicts(at_point.theorems[MAIN], assertion):
+            if contradicts(at_point.problem, at_point.theorems[MAIN], assertion):
                 yield Refutation(key, values, at_point)
 
 
@@ -88,7 +101,7 @@ def _results_at(result: Result, values: dict[str, str]) -> Iterator[Answer]:
         return
     document = result.document.updated(dict.fromkeys(ASSERTING_KEYS))
     equations = [f"{name} == {value}" for name, value in values.items()]
-    problem = read_problem(document.updated({"given": [*(text.value for text in document.texts("given")), *equations]}))
+    problem = read_problem(document.amended({"given": equations}))
     with suppress(InputError):
         if MAIN in (fresh := solve(problem)).theorems:
             yield fresh
@@ -144,4 +157,5 @@ def verify(problem: Any = None, /, over: Any = None, *, timeout: float | None = 
     source, symbols = gather(problem, {"over": over, **keys})
     found = verify_source(source) if timeout is None else _verify_within(source, timeout)
     found.result.symbols, found.result.seconds = symbols, perf_counter() - start
+    warn_of_slips(found.result)
     return found

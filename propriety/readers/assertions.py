@@ -7,14 +7,18 @@ from propriety.readers.document import suggestion
 from propriety.readers.formula.parser import Syntax, parse_list
 from propriety.readers.formula.scope import comparison, free_names, opposite
 from propriety.readers.problem import ASSERTING_KEYS, Problem
-from propriety.terms import FALSE, ONE, ZERO, Aggregate, Condition, all_of, canonical
+from propriety.terms import FALSE, ONE, ZERO, Aggregate, And, Condition, canonical
 
 
 class Assertion(NamedTuple):
-    """The posterior is asserted to be proper where `proper` holds, and improper where `improper` does."""
+    """The posterior is asserted to be proper where `proper` holds, and improper where `improper` does.
+
+    These are canonical, and may have lost a part of the domain of `written`.
+    """
 
     proper: Condition
     improper: Condition
+    written: Condition
 
 
 def read_assertions(problem: Problem) -> dict[str, Assertion]:
@@ -22,8 +26,10 @@ def read_assertions(problem: Problem) -> dict[str, Assertion]:
     found = {}
     for key in ASSERTING_KEYS:
         if entries := [entry for text in problem.document.texts(key) for entry in parse_list(text)]:
-            stated = all_of(canonical(_condition(problem, entry)) for entry in entries)
-            found[key] = Assertion(FALSE if key == "necessary" else stated, FALSE if key == "sufficient" else ~stated)
+            written = And(tuple(_condition(problem, entry) for entry in entries))
+            stated = canonical(written)
+            sides = FALSE if key == "necessary" else stated, FALSE if key == "sufficient" else ~stated
+            found[key] = Assertion(*sides, written)
     return found
 
 
@@ -35,9 +41,9 @@ def _condition(problem: Problem, entry: Syntax) -> Condition:
         fails = opposite(declared.parametric(entry.parts[0], {entry.word: family.index}))
         condition = comparison(Aggregate("Sum", ONE, family.index, family.lower, family.upper, fails), "==", ZERO)
     else:
-        for index in sorted(subscripts(entry) & (free_names(entry).keys() - known)):
+        if index := min(subscripts(entry) & (free_names(entry).keys() - known), default=None):
             raise entry.error(f"the index `{index}` has no range", f"End the condition with `for {index} in 1..J`.")
         condition = declared.parametric(entry)
-    for name in sorted(symbol.name for symbol in condition.symbols if symbol.name not in known):
+    if name := min((symbol.name for symbol in condition.symbols if symbol.name not in known), default=None):
         raise free_names(entry).get(name, entry).error(f"`{name}` is not in the problem", suggestion(name, known))
     return condition

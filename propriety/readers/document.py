@@ -12,12 +12,18 @@ from propriety.errors import InputError, Place
 
 MAX_FILE_BYTES = 1_000_000
 MAX_ENTRIES = 500
+ADDED_KEYS = ("given", "where", "integer")
 
 
 def place_in(name: str, text: str, start: int, length: int = 1) -> Place:
     begin = text.rfind("\n", 0, start) + 1
     line = text[begin:].partition("\n")[0]
     return Place(name, text.count("\n", 0, start) + 1, start - begin + 1, length, line)
+
+
+def as_list(value: Any) -> list[Any]:
+    """One entry may stand in place of a list."""
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -67,6 +73,12 @@ class Document:
         """The document with some keys replaced. `None` removes a key."""
         return replace(self, values={k: v for k, v in {**self.values, **changes}.items() if v is not None})
 
+    def amended(self, changes: Mapping[str, Any]) -> Document:
+        """As `updated`, except that hypotheses and abbreviations are added to those that the document has."""
+        both = {key: (self.values[key], changes[key]) for key in ADDED_KEYS if key in self and key in changes}
+        joined = {key: [entry for value in pair for entry in as_list(value)] for key, pair in both.items()}
+        return self.updated({**changes, **joined})
+
     def offset(self, key: str) -> int:
         found = re.search(rf"""^[ \t\["']*{re.escape(key)}["']?[ \t]*[=\].]""", self.content, re.MULTILINE)
         return found.start() + found.group().index(key) if found else 0
@@ -102,8 +114,7 @@ class Document:
 
     def texts(self, key: str) -> list[Text]:
         """The formulas of a key that holds a list, or one formula in place of a list."""
-        value = self.values.get(key, ())
-        entries = value if isinstance(value, list | tuple) else [value]
+        entries = as_list(self.values.get(key, ()))
         if len(entries) > MAX_ENTRIES:
             raise InputError(f"`{key}` has more than the limit of {MAX_ENTRIES} entries", self.place(key))
         for entry in entries:

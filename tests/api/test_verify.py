@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from propriety import InputError, check, verify
+from propriety import InputError, RejectedProof, check, verify
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 HIERARCHY = FIXTURES / "hierarchy.toml"
@@ -73,3 +73,35 @@ def test_under_a_timeout_and_in_print():
 def test_bad_claims(keys, words):
     with pytest.raises(InputError, match=words):
         verify(GAMMA | keys)
+
+
+@pytest.mark.parametrize(
+    ("keys", "needs"),
+    [
+        ({"density": "(1 + a^2)*exp(-x)", "claim": "gamma(a) > 0"}, "a > 0"),  # false at a = -1/2
+        ({"density": "(1 + a^2)*exp(-x)", "claim": "exp(log(a)) == a"}, "a > 0"),
+        ({"sufficient": "gamma(a) < 0"}, "a > 0"),  # false at a = -1/2
+        ({"necessary": "gamma(a - 1) > 0"}, "a > 1"),  # false at a = 1/2
+        ({"claim": "w > 0", "where": "w = a^3/a^2"}, "a != 0"),
+        ({"claim": "a^2/a >= 0"}, "a != 0"),  # and 0 is no counterexample
+    ],
+)
+def test_a_claim_is_neither_verified_nor_refuted_where_it_is_undefined(keys, needs):
+    found = verify(GAMMA | keys)
+    assert found.claim == "undecided"
+    assert f"needs {needs}" in found.headline()
+
+
+def test_one_part_of_a_claim_may_guard_another():
+    assert verify(GAMMA, claim="a > 0 and gamma(a) > 0").claim == "verified"
+    assert verify(GAMMA, claim="a <= 0 or log(a) < a").counterexample == {"a": "0"}
+
+
+def test_a_counterexample_is_in_the_domain_of_the_hypotheses():
+    assert verify(GAMMA, given="a/a > 0", claim="a >= 0").claim == "undecided"
+
+
+def test_check_does_not_vouch_for_an_undefined_claim():
+    saved = verify(GAMMA, claim="1*a > 0").proof.json()
+    with pytest.raises(RejectedProof):
+        check(saved.replace("1*a > 0", "a^3/a^2 > 0"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib import import_module
@@ -117,6 +118,12 @@ def solve_within(source: Document | Problem, timeout: float | None, **options: A
     answer = restored(source, outcome)
     answer.options, answer.seconds = options, perf_counter() - start
     return answer
+
+
+def warn_of_slips(answer: Answer) -> None:
+    """To the caller of a public function. With no theorem, the problem may be one that took too long to read."""
+    for slip in answer.problem.declarations.warnings if answer.theorems else ():
+        warnings.warn(slip, stacklevel=3)
 
 
 def preload(names: Sequence[str]) -> None:

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from propriety.api.trusted.conclusions import MAIN, Conclusion
+from propriety.kernel.analysis.domains import is_meaningful
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Mass
 from propriety.kernel.invariance import Invariance
 from propriety.kernel.problem import Verdict
 from propriety.kernel.theorem import Theorem
 from propriety.readers.assertions import Assertion, read_assertions
-from propriety.readers.problem import ASSERTING_KEYS
-from propriety.terms import FALSE, Condition
+from propriety.readers.problem import ASSERTING_KEYS, Problem
+from propriety.terms import FALSE, Condition, Every
 
 ALMOST_ALL_DATA, MARGINAL, GIBBS = "almost all data", "marginal", "gibbs"
 _EXTRA_CLAIMS = {MARGINAL: "Marginal", GIBBS: "Conditionals"}
@@ -35,9 +36,20 @@ def leaves_nothing_open(verdict: Theorem[Verdict]) -> bool:
     return claim.improper is ~claim.proper or verdict.context.entails(claim.proper | claim.improper)
 
 
-def contradicts(verdict: Theorem[Verdict], assertion: Assertion) -> bool:
-    """Whether the assertion is false wherever the verdict's hypotheses hold."""
-    context, claim = verdict.context, verdict.claim
+def asserted(problem: Problem, assertion: Assertion) -> Verdict | None:
+    """What a theorem must say to verify the assertion. There is none if a term of it may be undefined, since the kernel
+    answers a question about such a term arbitrarily: it takes gamma(a) to be positive."""
+    if not is_meaningful(assertion.written, problem.context):
+        return None
+    return Verdict(problem.subject, assertion.proper, assertion.improper)
+
+
+def contradicts(problem: Problem, verdict: Theorem[Verdict], assertion: Assertion) -> bool:
+    """Whether the assertion is defined and false wherever the problem's hypotheses hold, and these are defined too."""
+    context, claim = problem.context, verdict.claim
+    given = (written.condition if isinstance(written, Every) else written for written in problem.given)
+    if not all(is_meaningful(condition, context) for condition in (assertion.written, *given)):
+        return False
     clash = (assertion.proper & claim.improper) | (assertion.improper & claim.proper)
     return context.entails(clash) or context.entails(simplify(clash, context))
 
@@ -59,9 +71,7 @@ class Conditions(Conclusion):
 
             return isinstance(claim, getattr(marginals, _EXTRA_CLAIMS[name])) and super().is_about_problem(name, claim)
         if name in ASSERTING_KEYS:
-            return isinstance(claim, Verdict) and claim == Verdict(
-                self.problem.subject, *read_assertions(self.problem)[name]
-            )
+            return isinstance(claim, Verdict) and claim == asserted(self.problem, read_assertions(self.problem)[name])
         return (
             isinstance(claim, Verdict) and name in (MAIN, *self.problem.parts) and super().is_about_problem(name, claim)
         )
