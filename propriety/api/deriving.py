@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from propriety.api.search.solving import solve_within, split_options
+from propriety.api.search.solving import solve_within, split_options, warn_of_slips
 from propriety.api.trusted.loading import gather
 
 # These ask for further problems to be solved, once the verdict is known.
@@ -25,6 +25,7 @@ def derive(problem: Any = None, /, over: Any = None, *, timeout: float | None = 
     source, symbols = gather(problem, {"over": over, **keys})
     answer = solve_within(source, timeout, **options)
     answer.symbols = symbols
+    warn_of_slips(answer)
     if asked:
         from propriety.api.advice.findings import advise
 

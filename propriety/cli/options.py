@@ -9,14 +9,20 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 DEFAULT_TIMEOUT = 60
+_SETTINGS = ("form", "timeout", "jobs")  # a later one may override that of an alias
+_NEGATED_FORMULA = re.compile(r"-(?!-)(?!o.*\.\w+$)(?!j\d+$)..")
 
 
 class FormulaCommand(click.Command):
     """A command whose argument may be a formula, even one that starts with a minus sign."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        formula = re.compile(r"-(?!-)(?!o.*\.\w+$)(?!j\d+$)..")
-        return super().parse_args(ctx, [f" {arg}" if formula.match(arg) else arg for arg in args])
+        """Click would keep only the last of two priors, or of two data files."""
+        for option in self.params:
+            single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if single and option.name not in _SETTINGS and sum(a.partition("=")[0] in option.opts for a in args) > 1:
+                ctx.fail(f"{option.opts[-1]} is given twice.")
+        return super().parse_args(ctx, [f" {arg}" if _NEGATED_FORMULA.match(arg) else arg for arg in args])
 
 
 def _positive(_: click.Context, __: click.Parameter, seconds: float) -> float:

@@ -16,6 +16,8 @@ from propriety.cli.options import FormulaCommand, output_options, posterior_opti
 from propriety.cli.reports import FAILED, Report, not_decided, report_on
 from propriety.cli.running import Settings, run
 
+_assertion = partial(click.option, multiple=True, metavar="CONDITION")
+
 
 def verify_one(keys: Mapping[str, Any], name: str, forms: Collection[str], detail: bool) -> Report:
     verification = verify_source(gather(name, keys)[0])
@@ -39,9 +41,9 @@ def stopped(reason: str) -> Report:
 
 @click.command(cls=FormulaCommand)
 @click.argument("arguments", nargs=-1, metavar="FORMULA | FILE... | FOLDER")
-@click.option("--claim", metavar="CONDITION", help="Assert that the posterior is proper if and only if this holds.")
-@click.option("--sufficient", metavar="CONDITION", help="Assert that it is proper if this holds.")
-@click.option("--necessary", metavar="CONDITION", help="Assert that it is proper only if this holds.")
+@_assertion("--claim", help="Assert that the posterior is proper if and only if this holds.")
+@_assertion("--sufficient", help="Assert that it is proper if this holds.")
+@_assertion("--necessary", help="Assert that it is proper only if this holds.")
 @posterior_options
 @output_options
 def verify(arguments: tuple[str, ...], **given: Any) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from math import ceil, floor
 from typing import NamedTuple
 
@@ -26,7 +25,7 @@ from propriety.readers.formula.scope import (
     infinity_sign,
     limits_of,
 )
-from propriety.readers.formula.slips import is_slip
+from propriety.readers.formula.slips import Names, slips
 from propriety.terms import (
     NONZERO,
     TRUE,
@@ -55,7 +54,6 @@ from propriety.terms import (
 from propriety.terms.algebra import linear
 
 DECLARING_KEYS = ("over", "where", "integer", "given")
-_MOST_NAMES_COMPARED = 100
 _WHOLLY_TABULATED = ("log", "tan", "asin", "acos", "atanh")
 _OVER_HINT = "Write `x`, `x > 0`, `0 < x < 1` or `x[j] > 0 for j in 1..J`, with one variable in each entry."
 
@@ -90,9 +88,8 @@ class Declarations:
         for entry in listed:
             if entry.kind not in ("NAME", "indexed"):
                 raise entry.error("`integer` lists names", "Put conditions such as `n >= 1` in `given`.")
-        self._used = {
-            name for s in (*self.formulas.values(), *(e.parts[-1] for e in where if e.parts)) for name in free_names(s)
-        }
+        formulas = (*self.formulas.values(), *(entry.parts[-1] for entry in where if entry.parts))
+        self._used = {name: use for formula in reversed(formulas) for name, use in free_names(formula).items()}
         ranges: dict[str, _Range] = {}
         for entry in over:
             found = self._range(entry.parts[0] if entry.kind == "family" else entry, ranges)
@@ -122,8 +119,14 @@ class Declarations:
         self._check_consistent(given, stated)
         self._check_tabulated(given, stated)
         self.names = frozenset((*parameters, *whole, *self.scope.uses, *self.scope.definitions))
-        declared = {name for entry in (*over, *listed, *given) for name in free_names(entry)}
-        self.warnings = tuple(self._slips(declared | self.scope.definitions.keys() | {*variables, *parameters}))
+        assumed = {name for entry in (*listed, *given) for name in free_names(entry)}
+        declared = {*assumed, *self.scope.definitions, *variables, *parameters}.union(*map(free_names, over))
+        declared -= {*INFINITIES, *(CONSTANTS.keys() - self.scope.declared)}
+        integrated = {name: found.variable for name, found in ranges.items()}
+        self.warnings = (
+            *slips(Names(integrated, self._used, declared, self.scope)),
+            *self._unclear_sides(over, assumed),
+        )
 
     def reads_back(self, node: Node) -> bool:
         """Whether each name that the node is printed with would be read as it is meant.
@@ -162,10 +165,7 @@ class Declarations:
             if len(parts) == 2 and operators[0][0] == "<" and all(map(is_new, parts)):
                 left, right = (part.word for part in parts)
                 if left not in self._used and right in self._used:
-                    hint = (
-                        f"Write `{right} > {left}` to integrate over {right}, or `-oo < {left} < {right}` for {left}."
-                    )
-                    raise entry.error("it is ambiguous which side is the variable", hint)
+                    raise entry.error("it is ambiguous which side is the variable", _sides_hint(left, right))
             before = (parts[0], "=" not in operators[0]) if position else None
             after = (parts[-1], "=" not in operators[-1]) if position + 1 < len(parts) else None
             found = _Range(parts[position], *((before, after) if operators[0][0] == "<" else (after, before)))
@@ -174,6 +174,16 @@ class Declarations:
         if not is_new(found.variable):
             raise entry.error("this does not give a variable and its bounds", _OVER_HINT)
         return found
+
+    def _unclear_sides(self, over: list[Syntax], assumed: set[str]) -> Iterator[str]:
+        """`xmin < theta` is read as the range of xmin, which is beyond doubt only if theta is a stated parameter."""
+        settled = {*assumed, *self.variable_names, *self.scope.definitions, *CONSTANTS}
+        for entry in over:
+            if entry.word in ("<", "<=") and all(part.kind == "NAME" for part in entry.parts):
+                left, right = (part.word for part in entry.parts)
+                if right in self._used and right not in settled:
+                    message = f"`{left}` is read as the variable, and `{right}` as its bound"
+                    yield str(entry.error(message, _sides_hint(left, right)))
 
     def _variable(self, entry: Syntax, found: _Range) -> Variable:
         written, family, bound = found.variable, None, {}
@@ -200,6 +210,9 @@ class Declarations:
 
     def family(self, entry: Syntax) -> Family:
         lower, upper = (self.scope.whole(part, {}) for part in entry.parts[1].parts)
+        for name in sorted({symbol.name for symbol in lower.symbols | upper.symbols}):
+            if name == entry.word or (name in self.variable_names and entry.text.key != "over"):
+                raise entry.parts[1].error(f"this range mentions `{name}`, which is not a parameter")
         return Family(Symbol(entry.word, True), lower, upper)
 
     def _whole_limit(self, variable: Syntax, limit: Term, side: int, strict: bool) -> Term | None:
@@ -273,24 +286,9 @@ class Declarations:
                         message = f"in an assumption, {part.name} is understood only where {domain}"
                         raise entry.error(message, "Add that to `given`.")
 
-    def _slips(self, declared: set[str]) -> Iterator[str]:
-        """Warnings. A slip for a variable of integration is an error if it is beyond doubt."""
-        new = {name: use for name, use in self.scope.uses.items() if name not in declared}
-        for name, use in islice(new.items(), _MOST_NAMES_COMPARED):
-            if name in ("exp", "log", "ln", "sqrt"):
-                yield str(use.error(f"`{name}` is read as a parameter here", f"Write the function as {name}(x)."))
-            near = (
-                other
-                for other in sorted(declared)[:_MOST_NAMES_COMPARED]
-                if is_slip(name, other, other not in self._used)
-            )
-            if other := next(near, None):
-                message = f"`{name}` is not declared, and looks like `{other}`"
-                hint = f"Write `{other}`. If `{name}` is another parameter, add `{name} < oo` to `given`."
-                certain = other not in self._used or name.isascii() != other.isascii()
-                if certain and any(variable.symbol.name == other for variable in self.variables):
-                    raise use.error(message, hint)
-                yield str(use.error(message, hint))
+
+def _sides_hint(left: str, right: str) -> str:
+    return f"Write `{right} > {left}` to integrate over {right}, or `-oo < {left} < {right}` for {left}."
 
 
 def is_contradictory(context: Context) -> bool:

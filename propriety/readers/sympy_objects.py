@@ -14,7 +14,7 @@ from propriety.errors import InputError
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.problem import canonical_variable
 from propriety.readers.declarations import DECLARING_KEYS, Declarations, subscripts
-from propriety.readers.document import Document, Text
+from propriety.readers.document import Document, Text, as_list
 from propriety.readers.formula.parser import MAX_NESTING, parse
 from propriety.readers.formula.scope import CONSTANTS, INFINITIES, TRUTHS
 from propriety.readers.formula.tokens import MAX_FORMULA_LENGTH, tokenize
@@ -33,13 +33,13 @@ _CONSTANTS = {
     sympy.true: "true",
     sympy.false: "false",
 }
-_UNSUPPORTED_ASSUMPTIONS = ("even", "odd", "prime", "composite", "imaginary", "irrational", "infinite")
+_UNSUPPORTED_ASSUMPTIONS = ("even", "odd", "prime", "composite", "imaginary", "irrational", "noninteger", "infinite")
 _REWRITTEN = {"cot": "tan", "sec": "cos", "csc": "sin", "coth": "tanh", "sech": "cosh", "csch": "sinh"}
 SUM, PRODUCT, POWER, ATOM = range(4)
 
 
-def spell_out(keys: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keys as strings, and the caller's symbols by the names that the strings use."""
+def spell_out(keys: Mapping[str, Any], base: Document) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys as strings, and the caller's symbols by the names that the strings use. The keys amend `base`."""
     writer = _Writer()
     found: dict[str, Any] = {}
     for key, value in keys.items():
@@ -53,17 +53,16 @@ def spell_out(keys: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
             found[key] = value if isinstance(value, Mapping) else writer.entry(value, key)
     integers, signs = writer.assumptions()
     _extend(found, "integer", integers)
-    variables = _declared(found, ("over", "where", "integer")).variable_names if signs else set()
+    variables = _declared(base.amended(found), ("over", "where", "integer")).variable_names if signs else set()
     _extend(found, "given", [stated for name, stated in signs.items() if name not in variables])
     if variables & signs.keys():
-        _check_ranges(found, signs)
+        _check_ranges(base.amended(found), signs)
     return found, writer.symbols
 
 
 def _extend(keys: dict[str, Any], key: str, entries: list[str]) -> None:
     if entries:
-        stated = keys.get(key, [])
-        keys[key] = list(dict.fromkeys([*(stated if isinstance(stated, list) else [stated]), *entries]))
+        keys[key] = list(dict.fromkeys([*as_list(keys.get(key, ())), *entries]))
 
 
 def _ranges(over: Any) -> list[Any]:
@@ -80,7 +79,6 @@ class _Writer:
         self.symbols: dict[str, Any] = {}
         self._names: dict[Any, str] = {}
         self._free: dict[Any, None] = {}  # symbols, and data at the index of their first use
-        self._variables: set[Any] = set()
         self._indices: list[Any] = []
         self._depth = 0
 
@@ -98,15 +96,8 @@ class _Writer:
         if isinstance(entry, str):
             return entry
         if isinstance(entry, sympy.core.relational.Relational) and entry.rel_op[0] in "<>":
-            left = entry.lhs.is_Symbol and entry.lhs not in self._variables
-            symbol, other = (entry.lhs, entry.rhs) if left else (entry.rhs, entry.lhs)
-            above = symbol == entry.gts
-            if symbol.is_integer and "=" not in entry.rel_op and other.is_integer:
-                other += 1 if above else -1
-            elif symbol.is_integer and "=" not in entry.rel_op:
-                raise InputError(f"give the range of {symbol} as ({symbol}, first, last)")
-            entry = (symbol, other, sympy.oo) if above else (symbol, -sympy.oo, other)
-        elif isinstance(entry, sympy.Symbol):
+            return self.entry(entry, "over")
+        if isinstance(entry, sympy.Symbol):
             start = int(bool(entry.is_integer and entry.is_nonzero))
             entry = (entry, start if entry.is_nonnegative else -sympy.oo, -start if entry.is_nonpositive else sympy.oo)
         if (
@@ -117,7 +108,6 @@ class _Writer:
             hint = "Write (x, 0, oo). SymPy turns `x > 0` into True if x is declared positive."
             raise InputError(f"`over` holds {entry}, which is not a variable with its bounds", hint=hint)
         symbol, lower, upper = entry
-        self._variables.add(symbol)
         lower, name, upper = (self.entry(part, "over") for part in (lower, symbol, upper))
         return f"{lower} <= {name} <= {upper}"
 
@@ -168,7 +158,8 @@ class _Writer:
         if node.is_Rational or node.is_Float:
             if node.is_Rational and max(abs(node.p), node.q).bit_length() > 2000:
                 raise InputError("a number is too long", hint="Use a symbol in its place.")
-            text = repr(float(node)) if node.is_Float and node._prec <= 53 else str(node)
+            is_double = node.is_Float and node._prec <= 53 and sympy.Float(float(node), precision=node._prec) == node
+            text = repr(float(node)) if is_double else str(node)
             return text, PRODUCT if node < 0 or "/" in text else ATOM
         if isinstance(node, sympy.Indexed):
             self._free.setdefault(node)
@@ -208,6 +199,10 @@ class _Writer:
             return self._aggregate(name, node.function, node.limits)
         if isinstance(node, sympy.Piecewise):
             return f"Piecewise({', '.join(f'({self._write(v)}, {self._write(c)})' for v, c in node.args)})"
+        if isinstance(node, sympy.Heaviside):
+            return self._write(node.rewrite(sympy.Piecewise), ATOM)
+        if isinstance(node, sympy.Contains) and isinstance(node.args[1], sympy.Interval):
+            return self._write(node.args[1].as_relational(node.args[0]), ATOM)
         if isinstance(node, sympy.ITE | sympy.Implies | sympy.Xor | sympy.Equivalent):
             return self._write(node.to_nnf(simplify=False), ATOM)
         defined = not isinstance(node, sympy.core.function.AppliedUndef)
@@ -249,9 +244,9 @@ def _as_sympy(value: Any, key: str) -> Any:
     raise InputError(f"`{key}` must be a string or a SymPy object, not {type(value).__name__} {value!r:.40}")
 
 
-def _check_ranges(keys: Mapping[str, Any], signs: Mapping[str, str]) -> None:
+def _check_ranges(document: Document, signs: Mapping[str, str]) -> None:
     """SymPy has already simplified by a variable's sign, so its range must not reach beyond that."""
-    declared = _declared(keys, DECLARING_KEYS)
+    declared = _declared(document, DECLARING_KEYS)
     inside = declared.context.assume(*(canonical_variable(variable).domain for variable in declared.variables))
     for variable in declared.variables:
         stated = signs.get(variable.symbol.name)
@@ -268,5 +263,5 @@ def _check_ranges(keys: Mapping[str, Any], signs: Mapping[str, str]) -> None:
             )
 
 
-def _declared(keys: Mapping[str, Any], read: Iterable[str]) -> Declarations:
-    return Declarations(Document({key: keys[key] for key in read if key in keys}))
+def _declared(document: Document, read: Iterable[str]) -> Declarations:
+    return Declarations(Document({key: document.values[key] for key in read if key in document}))

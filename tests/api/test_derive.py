@@ -148,3 +148,9 @@ def test_further_work_that_fails_does_not_cost_the_verdict(monkeypatch, fault, w
     result = derive("exp(-x)", "x > 0", marginal=True, timeout=0.7)
     assert result.verdict == "proper"
     assert words in result.failure
+
+
+def test_a_slip_is_a_python_warning():
+    with pytest.warns(UserWarning, match="`bx` is read as one name") as caught:
+        derive("x^a * exp(-bx)", "x > 0")
+    assert caught[0].filename == __file__

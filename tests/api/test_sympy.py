@@ -39,6 +39,7 @@ def test_ranges():
 
 
 @pytest.mark.parametrize("name", ["pi", "e", "oo", "in", r"\alpha_{1}", "a b", "1", "x'", "true", "²"])
+@pytest.mark.filterwarnings("ignore:density")
 def test_any_name_is_a_symbol(name):
     odd = Symbol(name, real=True)
     assert derive(sp.pi * x ** (odd - sp.pi / sp.pi) * exp(-x), over=(x, 0, oo)).proper == (odd > 0)
@@ -83,3 +84,24 @@ def test_bad_input(density, keys, words):
 
 def test_an_equation():
     assert derive(x**-a, over=(x, 0, 1), given=[Eq(a, 1)]).verdict == "improper"
+
+
+def test_a_bare_symbol_on_each_side_of_a_bound_is_ambiguous():
+    with pytest.raises(InputError, match="which side is the variable"):
+        derive(exp(-x), over=a < x)
+
+
+def test_a_float_below_the_range_of_a_double_is_not_zero():
+    assert derive(exp(-sp.Float("1e-380") * x), over=x > 0).verdict == "proper"
+
+
+def test_a_new_prior_may_use_a_positive_symbol_for_the_files_variable(tmp_path):
+    (path := tmp_path / "p.toml").write_text('prior = "1"\nlikelihood = "exp(-t)"\nover = "t > 0"')
+    assert derive(path, prior=1 / Symbol("t", positive=True)).verdict == "improper"
+    with pytest.raises(InputError, match="goes beyond"):
+        derive(path, prior=-Symbol("t", negative=True))
+
+
+def test_steps_and_intervals():
+    result = derive(exp(-a * x) * sp.Heaviside(x), over=x, given=sp.Contains(a, sp.Interval(0, 1)))
+    assert result.summary()["improper"] == "a == 0"

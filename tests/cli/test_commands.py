@@ -46,6 +46,12 @@ def test_a_formula_may_start_with_a_minus_sign():
     assert run("derive", "-log(x)", "--over", "0 < x < 1", "--no-proof").stdout == "proper\n"
 
 
+def test_no_repeated_option_is_dropped():
+    assert run("verify", *GAMMA, "--claim", "a > 5", "--claim", "a > 0").exit_code == 1
+    twice = run("derive", *GAMMA, "--prior", "1/x", "--prior=1")
+    assert (twice.exit_code, "--prior is given twice" in twice.stderr) == (2, True)
+
+
 def test_each_input_gives_a_line_in_order_and_a_bad_one_stops_nothing():
     inputs = [HIERARCHY, "missing.toml", FIXTURES / "summed.toml", HIERARCHY]
     result = run("derive", *inputs, "--format", "json", "-j", "2")

@@ -129,6 +129,51 @@ def test_slips_are_pointed_out(used, declared, warned):
 
 
 @pytest.mark.parametrize(
+    ("density", "keys", "words"),
+    [
+        ("x^a * exp(-bx)", {}, "`b*x`"),
+        ("x^a * exp(-λx)", {}, "`λ*x`"),
+        ("x^a * exp(-x2)", {}, "`x^2`"),
+        ("theta^n * exp(-thetan)", {"over": "theta > 0"}, "`n*theta`"),
+        ("exp(-t^2)", {}, "no formula mentions `x`"),
+        ("E^(-x)", {}, "The constant is `e`"),
+        ("Exp[-k]", {"over": "k > 0", "integer": "k"}, "exp(x)"),
+        ("π^a * (1 - pi)", {"over": "0 < pi < 1"}, "is the constant here"),
+        ("xmin / x^2", {"over": "xmin < x"}, "`xmin` is read as the variable"),
+        ("x * xmin", {"over": "x < xmin", "given": "xmin > 0"}, None),
+        ("x^a * exp(-bx)", {"given": "bx > 0"}, None),
+        ("exp(-(x - x1)^2 - (x - x2)^2 - xbar - xm + E)", {}, None),
+        ("u^nu", {"over": "u > 0"}, None),
+        ("1", {}, None),
+    ],
+)
+def test_a_name_that_would_silently_be_a_parameter(density, keys, words):
+    warnings = read(density, **keys).warnings
+    assert words in warnings[0] if words else not warnings
+
+
+@pytest.mark.parametrize(
+    ("density", "keys", "words"),
+    [
+        ("e⁻ˣ²", {}, "could be read in two ways"),
+        ("x²^a", {}, "could be read in two ways"),
+        ("x*y", {"over": "0 < x, y < 1"}, "both bounds"),
+        ("x^a", {"given": "-1 <= a, b <= 1"}, "both bounds"),
+        ("π^a", {"over": "0 < pi < 1"}, "is the constant here"),
+        ("1 000 * x", {}, "separator"),
+        ("y[1]/2^k", {"over": "k > 0", "integer": "k", "given": "y[j] > 0 for j in 1..k"}, "not a parameter"),
+    ],
+)
+def test_what_could_mean_two_things_is_refused(density, keys, words):
+    with pytest.raises(InputError, match=words):
+        read(density, **keys)
+
+
+def test_two_conditions_with_one_comma_between_them():
+    assert len(read("x^a", given="0 < a, b < a, c > 0, d < 1").given) == 4
+
+
+@pytest.mark.parametrize(
     "saved",
     [
         b"\xef\xbb\xbf" + HIERARCHY.replace("\n", "\r\n").encode(),

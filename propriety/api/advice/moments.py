@@ -113,16 +113,14 @@ class _Search:
         taken |= set("".join(c if c.isalnum() or c == "_" else " " for c in spelled).split())
         self._k = Symbol(next(name for name in chain("krp", (f"k{i}" for i in count(1))) if name not in taken))
         self._context = problem.context.assume(proper)
-        given = document.values.get("given", [])
-        given = [given] if isinstance(given, str) else list(given)
-        self._document = document.updated({"given": [*given, repr(proper)] if proper is not TRUE else given or None})
+        self._document = document if proper is TRUE else document.amended({"given": [repr(proper)]})
 
     def _problem(self, name: str, at: str, order: Any) -> Document:
         quoted = name if not self._is_model or name.isidentifier() else f"`{name}`"
         changes: dict[str, Any] = {"moment": f"Abs({quoted}{at})^{order}"}
         if order is self._k and not self._is_model:
-            changes["given"] = [*self._document.values.get("given", ()), f"{order} > 0"]
-        return self._document.updated(changes)
+            changes["given"] = [f"{order} > 0"]
+        return self._document.amended(changes)
 
     def moment(self, name: str, at: str = "") -> Moment:
         k, context, document = self._k, self._context, self._problem(name, at, self._k)

@@ -9,11 +9,10 @@ from typing import Any
 
 from propriety.api.trusted.kinds import read_problem
 from propriety.errors import InputError, Place
-from propriety.readers.document import Document, read_document
+from propriety.readers.document import ADDED_KEYS, Document, read_document
 from propriety.readers.problem import DESCRIBING_KEYS, Problem
 
 FILE_SUFFIXES = (".toml", ".stan", ".json")
-_ADDED_KEYS = ("given", "where", "integer")
 # Replacing one of these makes another problem, which the file's title and source do not describe.
 _DEFINING_KEYS = {"prior", "likelihood", "density", "over", "moment"}
 _FILE_KEYS = ("stan", "data", "pymc")
@@ -58,43 +57,43 @@ def gather(problem: Any, keys: Mapping[str, Any]) -> tuple[Document | Problem, M
     if isinstance(problem, Problem):
         document = problem.document
     elif isinstance(problem, Mapping):
-        keys = {**problem, **keys} | {
-            k: _joined(problem[k], keys[k]) for k in _ADDED_KEYS if k in problem and k in keys
-        }
+        keys = dict(Document(problem).amended(keys).values)
     elif isinstance(problem, str) and "{" in problem and "parameters" in problem:
         keys["stan"] = {"name": "model.stan", "text": problem, "includes": {}}
     elif isinstance(problem, os.PathLike) or (isinstance(problem, str) and names_a_file(problem, keys)):
         document = document_at(Path(problem))
-    elif any(
-        kind.__name__ == "Model" and kind.__module__.startswith(("pymc.", "bambi.")) for kind in type(problem).__mro__
-    ):
+    elif _is_pymc_model(problem):
         from propriety.readers.pymc import written_down
 
         keys["pymc"] = written_down(problem)
+    elif "density" in keys and problem is not None:
+        raise InputError("the density is given twice", hint="Give it as the first argument, or as `density`.")
     elif problem is not None:
         keys["likelihood" if "prior" in keys and "likelihood" not in keys else "density"] = problem
+    return _applied(keys, document)
+
+
+def _is_pymc_model(value: Any) -> bool:
+    """This does not import PyMC."""
+    return any(k.__name__ == "Model" and k.__module__.startswith(("pymc.", "bambi.")) for k in type(value).__mro__)
+
+
+def _applied(keys: Mapping[str, Any], document: Document) -> tuple[Document, Mapping[str, Any]]:
     symbols: Mapping[str, Any] = {}
     formulas = {key: value for key, value in keys.items() if key not in _FILE_KEYS}
     if not all(_is_plain(key, value) for key, value in formulas.items()):
         from propriety.readers.sympy_objects import spell_out
 
-        formulas, symbols = spell_out(formulas)
+        formulas, symbols = spell_out(formulas, document)
     files = {
         k: os.path.abspath(v) if isinstance(v, str | os.PathLike) else v for k, v in keys.items() if k in _FILE_KEYS
     }
     if "prior" in formulas and "density" in document:
-        hint = "Split its `density` into `prior` and `likelihood`."
-        raise InputError(
-            "this problem does not give its prior apart, so it cannot be replaced", document.place("density"), hint
-        )
-    formulas |= {k: _joined(document.values[k], formulas[k]) for k in _ADDED_KEYS if k in document and k in formulas}
+        message = "this problem does not give its prior apart, so it cannot be replaced"
+        raise InputError(message, document.place("density"), "Split its `density` into `prior` and `likelihood`.")
     if any(key in document for key in formulas.keys() & _DEFINING_KEYS):
         formulas = dict.fromkeys(DESCRIBING_KEYS) | formulas
-    return document.updated(formulas | files), symbols
-
-
-def _joined(first: Any, second: Any) -> list[Any]:
-    return [entry for value in (first, second) for entry in (value if isinstance(value, list | tuple) else [value])]
+    return document.amended(formulas | files), symbols
 
 
 def _is_plain(key: str, value: Any) -> bool:
@@ -102,4 +101,4 @@ def _is_plain(key: str, value: Any) -> bool:
         return True
     if isinstance(value, list | tuple):
         return all(isinstance(entry, str) for entry in value)
-    return type(value) in (str, int, float) or (isinstance(value, Mapping) and key not in _ADDED_KEYS)
+    return type(value) in (str, int, float) or (isinstance(value, Mapping) and key not in ADDED_KEYS)

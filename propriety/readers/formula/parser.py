@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from lark import Lark, Transformer, UnexpectedToken
@@ -15,6 +16,14 @@ from propriety.readers.formula.tokens import ENDS_OPERAND, Token, tokenize
 from propriety.readers.tables import lalr_parser
 
 MAX_NESTING = 60
+_HINTS = {
+    "OPEN_SQUARE": "Square brackets are for indices, as in y[i, j]. Group with round ones.",
+    "_POWER": "Use brackets to show what is raised, as in sqrt(x)^2 or x^(-3/2).",
+    "_FOR": "`for j in 1..J` ends an entry of `over` or `given`. Write a sum as Sum(y[j], (j, 1, J)).",
+    "_IF": "Write branches as Piecewise((x, x < 1), (1/x, true)).",
+    "_DOTS": "Write an interval as `0 < x < 1`, and a range of whole numbers as `k in 0..n`.",
+    "COMPARE": "The comparisons are < <= > >= == !=.",
+}
 
 
 class Syntax:
@@ -92,8 +101,9 @@ def parse_list(text: Text) -> list[Syntax]:
             node.text = text
         if entry.depth > 2 * MAX_NESTING:
             raise entry.error(f"the formula is nested more deeply than the limit of {2 * MAX_NESTING} operations")
-    for entry in entries[:-1]:
+    for entry, following in pairwise(entries):
         refuse_decimal_comma(text, entry.end - 1, entry.end + 2)
+        _refuse_shared_bounds(entry, following)
     return entries
 
 
@@ -111,6 +121,25 @@ def refuse_decimal_comma(text: Text, start: int, end: int) -> None:
             whole, rest = found.groups()
             hint = f"Write {whole}.{rest} for a decimal" + f", or {whole}{rest} for thousands" * (len(rest) == 3) + "."
             raise InputError(f"`{found.group()}` has a comma inside a number", text.place(*found.span()), hint)
+
+
+def _refuse_shared_bounds(first: Syntax, second: Syntax) -> None:
+    """On paper, `0 < a, b < 1` bounds both names on both sides."""
+    if any(entry.kind != "comparison" or len(entry.parts) != 2 for entry in (first, second)):
+        return
+    (low, a), (b, high), names = first.parts, second.parts, ("NAME", "indexed")
+    if (
+        {first.word[0], second.word[0]} in ({"<"}, {">"})
+        and a.kind in names
+        and b.kind in names
+        and a.source != b.source
+        and not any(part.kind in names for part in low.walk())
+        and not any(part.word == a.word for part in high.walk())
+    ):
+        both = " and ".join(f"`{low.source} {first.word} {n.source} {second.word} {high.source}`" for n in (a, b))
+        hint = f"Write {both}, or else give the two conditions separate entries."
+        place = first.text.place(first.start, second.end)
+        raise InputError("it is ambiguous whether both bounds apply to both names", place, hint)
 
 
 def _check_brackets(text: Text, tokens: list[Token]) -> None:
@@ -133,25 +162,31 @@ def _check_brackets(text: Text, tokens: list[Token]) -> None:
 def _unexpected(text: Text, tokens: list[Token], position: int) -> InputError:
     before = tokens[position - 1]
     if position == len(tokens):
-        return InputError(f"the formula stops short after `{before.value}`", text.place(before.start, before.end))
+        hint = "Write `x in (0, 1)` or `k in 0..n`. In `over`, a bare `x` is the real line."
+        is_set = len(tokens) > 2 and tokens[-2].type == "_IN"
+        place = text.place(before.start, before.end)
+        return InputError(f"the formula stops short after `{before.value}`", place, hint * is_set)
     token = tokens[position]
-    place = text.place(token.start, token.end)
-    if position and before.type in ENDS_OPERAND and token.type in ("NAME", "NUMBER", "OPEN", "ROOT"):
-        left, right = before.value, "(...)" if token.type == "OPEN" else token.value
-        operator = tokens[position - 2].value if position > 1 and before.type in ("NAME", "NUMBER") else ""
-        if operator in ("/", "^") and position > 2:
-            first = f"{tokens[position - 3].value if tokens[position - 3].type != 'CLOSE' else '(...)'}{operator}"
-            hint = f"Write `{first}({left}*{right})` or `({first}{left})*{right}`."
-            return InputError("a product without `*` is ambiguous here", place, hint)
-        hint = f"Write `{left}*{right}` for a product" + f", or `{left}({right})` for a function" * (
-            before.type == "NAME"
-        )
-        return InputError(f"an operator is missing before `{token.value}`", place, hint + ".")
-    hints = {
-        "OPEN_SQUARE": "Square brackets are for indices, as in y[i, j]. Group with round ones.",
-        "_POWER": "Use brackets to show what is raised, as in sqrt(x)^2.",
-        "_FOR": "`for j in 1..J` ends an entry of `over` or `given`. Write a sum as Sum(y[j], (j, 1, J)).",
-        "_IF": "Write branches as Piecewise((x, x < 1), (1/x, true)).",
-        "COMPARE": "The comparisons are < <= > >= == !=.",
-    }
-    return InputError(f"unexpected `{token.value}`", place, hints.get(token.type, ""))
+    if position and before.type in ENDS_OPERAND and token.type in ("NAME", "NUMBER", "OPEN", "ROOT", "OPEN_BAR"):
+        return _missing_operator(text, tokens[:position], token)
+    return InputError(f"unexpected `{token.value}`", text.place(token.start, token.end), _HINTS.get(token.type, ""))
+
+
+def _missing_operator(text: Text, earlier: list[Token], token: Token) -> InputError:
+    def shown(operand: Token) -> str:
+        return {"OPEN": "(...)", "CLOSE": "(...)", "CLOSE_SQUARE": "...]"}.get(operand.type, operand.value)
+
+    before, place = earlier[-1], text.place(token.start, token.end)
+    left, right = shown(before), shown(token)
+    if before.type == "NUMBER" and re.fullmatch(r"_?\d{3}(_\d{3})*", right):
+        return InputError("a number has a separator in it", place, f"Write {left}{right.replace('_', '')}.")
+    if before.type in ("NAME", "NUMBER") and len(earlier) > 2 and earlier[-2].value in ("/", "^"):
+        first = shown(earlier[-3]) + earlier[-2].value
+        hint = f"Write `{first}({left}*{right})` or `({first}{left})*{right}`."
+        return InputError("a product without `*` is ambiguous here", place, hint)
+    hint = f"Write `{left}*{right}` for a product"
+    if before.type == "NAME":
+        hint += f", or `{left}({right})` for a function"
+    if token.type == "NAME" and token.value[0] == "d" and len(token.value) > 1:
+        hint += ". Leave out a differential"
+    return InputError(f"an operator is missing before `{token.value}`", place, hint + ".")

@@ -251,6 +251,8 @@ class Scope:
         if name is None:
             close = suggestion(word, _NAMES) if len(word) > 2 else ""
             hint = f"Write `{word}*(...)` for a product, or define the function in `where`."
+            if word.lower() in ("log2", "log10"):
+                close, hint = "", f"Write log(x)/log({word[3:]})."
             raise syntax.error(f"unknown function `{word}`", f"{close} {hint}".strip())
         if limits_of(syntax):
             return self._aggregate(name, syntax.parts[:-1], syntax.parts[-1], bound)
@@ -266,6 +268,7 @@ class Scope:
             refuse_decimal_comma(syntax.text, syntax.start, syntax.end)
             wanted = {1: "one argument", 2: "two arguments"}.get(arity, "several arguments, or an index and its limits")
             hint = f"Write `{word}*(...)` for a product with a symbol of that name." * (len(syntax.parts) == 1)
+            hint = "Write a logarithm to the base b as log(x)/log(b)." if name == "log" else hint
             raise syntax.error(f"`{word}` takes {wanted}, and is given {len(syntax.parts)}", hint)
         return _applied(name, tuple(self.term(part, bound) for part in syntax.parts))
 

@@ -63,6 +63,9 @@ _ESCAPES = {"\a": "a", "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", "\
 _ESCAPED_LATEX = re.compile(
     r"[\a\x08\f\v][a-z]+|(?:\t(?:au|heta|imes|frac|ilde|ext)|\r(?:ho|ight)|\n(?:u|eq))(?![a-z])"
 )
+# In an exponent, ˣ² would become the name x2, and the ^a of x²^a would apply to the 2.
+_JOINED_NAME = re.compile(r"[^\W\d]\w")
+_RAISED_AGAIN = re.compile(r"\s*(?:[\^ˆ]|\*\*|!(?!=))")
 ENDS_OPERAND = ("NUMBER", "NAME", "CLOSE", "CLOSE_SQUARE", "CLOSE_BAR", "BANG")
 _LATEX = {
     "frac": "(a)/(b)", "dfrac": "(a)/(b)", "tfrac": "(a)/(b)", "sqrt": "sqrt(x)", "exp": "exp(x)", "log": "log(x)",
@@ -120,7 +123,11 @@ def _scan(text: Text, characters: str, span: tuple[int, int] | None = None) -> I
         elif kind == "NAME" and (name := normalize("NFKC", word)).isidentifier():
             yield Token(kind, name, start, end)
         elif kind in ("raised", "fraction") and not span:
-            yield from _scan(text, f"{'^' * (kind == 'raised')}({normalize('NFKC', word)})", (start, end))
+            plain = normalize("NFKC", word)
+            if kind == "raised" and (_JOINED_NAME.search(plain) or _RAISED_AGAIN.match(characters, end)):
+                hint = "Write it with ^ and brackets, as in exp(-x^2), x^(n*a) or (x^2)^a."
+                raise InputError("this exponent could be read in two ways", text.place(start, end), hint)
+            yield from _scan(text, f"{'^' * (kind == 'raised')}({plain})", (start, end))
         elif word == "|":
             yield Token("bar", word, start, end)
         elif kind != "space":
