@@ -36,13 +36,14 @@ class Node:
         key = (cls, *fields)
         node: Self | None = _interned.get(key)
         if node is None:
-            node = _interned[key] = object.__new__(cls)
+            node = object.__new__(cls)
             children: list[Node] = []
             attributes = node.__dict__
             attributes.update(zip(cls.__match_args__, fields, strict=True))
             node.rank = _rank((cls.__name__, *fields), children)
             attributes["fields"], attributes["children"] = fields, tuple(children)
             node.symbols = node._free_symbols()
+            node = _interned.setdefault(key, node)  # only now, since another thread may be looking for it
         return node
 
     def _free_symbols(self) -> frozenset[Symbol]:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from benchmarks import entailment
+from propriety.kernel.arithmetic import solver
 from propriety.readers.document import Text
 from propriety.readers.formula.parser import parse
 from propriety.readers.posterior import read_posterior
@@ -57,3 +59,23 @@ def test_a_hypothesis_is_used_and_needed(enough, too_little, goal):
 def test_an_undefined_term_does_not_make_the_hypotheses_contradictory():
     assert not entails("x == 0", "1/x > 0 or a > 0")
     assert not entails("x < 0", "sqrt(x) < 0 or a > 0")
+
+
+@pytest.mark.parametrize(
+    ("given", "goal"),
+    [
+        (f"a == Sum(y[j], {RANGE}); Min(y[j], {RANGE}) < 0 or Sum(sqrt(y[j]), {RANGE}) > 1", "a >= 0"),
+        (f"y[j] == 0; a <= 0 or Sum(sqrt(a)*(sqrt(a) + y[j]), {RANGE}) > 0", "a >= 0"),
+        (f"y[j] == 0; a == 0 or Sum((a + y[j])/a, {RANGE}) > 0", "a != 0"),
+        (f"y[j] == 0; y[1] == 0 or Max(y[j]/y[1], {RANGE}) > 0", "a != 0"),
+    ],
+)
+def test_an_aggregate_says_nothing_where_its_term_is_undefined(given, goal, monkeypatch):
+    monkeypatch.setattr(solver, "has_example", lambda *_: False)
+    assert not entails(f"n >= 1; {given}", goal)
+
+
+def test_no_sign_that_a_term_has_at_a_point_is_excluded():
+    marks = [entailment.grade(seed) for seed in range(12)]
+    assert [description for mark, description in marks if mark == "WRONG"] == []
+    assert ("sharp", "") in marks

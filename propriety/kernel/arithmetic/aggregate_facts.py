@@ -1,12 +1,14 @@
 """True statements about sums, products and maxima over a symbolic range, for the solver.
 
 A claim about every index is reduced to a claim about one witness, such as an index at which the maximum is reached.
+A question may hold an aggregate where it is undefined, as in `a <= 0 or Sum(log(a*y[j])) > 0`. So a fact that rewrites
+the general term, which can cancel a root or a denominator, holds only where that term is defined.
 """
 
 from collections.abc import Iterator
 from itertools import combinations
 
-from propriety.kernel.arithmetic.facts import unmerged
+from propriety.kernel.arithmetic.facts import domain_of_power, unmerged
 from propriety.kernel.functions.entry import implies
 from propriety.terms import (
     ONE,
@@ -15,10 +17,13 @@ from propriety.terms import (
     Call,
     Condition,
     Indexed,
+    Node,
     Number,
+    Pow,
     Symbol,
     Term,
     aggregate,
+    all_of,
     any_of,
     base_and_exponent,
     fresh_index,
@@ -33,6 +38,29 @@ from propriety.terms.algebra import expand
 
 def witness(role: str, *about: Term) -> Term:
     return Indexed(Symbol(f"#{role}", True), about)
+
+
+@remembered
+def _cancellable_parts_exist(node: Node) -> Condition:
+    """Nothing cancels between the inside of an aggregate and the outside."""
+    if isinstance(node, Aggregate):
+        return TRUE
+    inner = all_of(map(_cancellable_parts_exist, node.children))
+    if isinstance(node, Call) and node.name == "log":
+        return inner & (node.arguments[0] > 0)
+    return inner & domain_of_power(node.base, node.exponent) if isinstance(node, Pow) else inner
+
+
+def _member(whole: Aggregate, index: Term) -> tuple[Term, Condition]:
+    """The term at a particular index, and the condition for it to be defined and to take part."""
+    value, counted = term_at(whole, index)
+    return value, counted & substitute(_cancellable_parts_exist(whole.body), {whole.index: index})
+
+
+def _defined_throughout(whole: Aggregate) -> Condition:
+    """The witness is an index at which the term is undefined, if there is one."""
+    index = witness("undefined", whole)
+    return implies(term_at(whole, index)[1], substitute(_cancellable_parts_exist(whole.body), {whole.index: index}))
 
 
 def _is_count(whole: Aggregate) -> bool:
@@ -84,8 +112,8 @@ def _in_range(whole: Aggregate, index: Term) -> Condition:
 def _of_aggregate(whole: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condition]:
     count = _size(whole)
     occupied = count >= 1
-    members = [term_at(whole, index) for index in indices]
     if whole.kind == "Max":
+        members = [_member(whole, index) for index in indices]
         value, counted = term_at(whole, witness("largest", whole))
         yield implies(occupied, counted & whole.equals(value))
         yield from (implies(counted, whole >= value) for value, counted in members)
@@ -98,7 +126,7 @@ def _of_aggregate(whole: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condi
         yield implies(occupied & (least >= 0) & (most <= 1), whole <= least)
         yield implies(occupied & (least >= 1), whole >= most)
         return
-    yield whole.equals(expand(whole))
+    yield implies(TRUE if expand(whole.body) is whole.body else _defined_throughout(whole), whole.equals(expand(whole)))
     yield implies(occupied, (whole >= most + (count - 1) * least) & (whole <= least + (count - 1) * most))
 
 
@@ -146,7 +174,9 @@ def _jensen(plain: Aggregate, curved: Aggregate, indices: tuple[Term, ...]) -> I
         gap, defined = count * (log(plain) - log(count)) - logarithms, (count >= 1) & positive
     else:
         return
-    members = [term_at(plain, i) for i in indices]
+    members = [_member(plain, i) for i in indices]
     spread = _extreme("Max", plain) > _extreme("Min", plain)
     unequal = any_of(a.differs(b) & one & other for (a, one), (b, other) in combinations(members, 2))
-    yield implies(defined, (gap >= 0) & implies(unequal | spread, gap > 0) & (spread | gap.equals(0)))
+    yield implies(
+        defined & _defined_throughout(plain), (gap >= 0) & implies(unequal | spread, gap > 0) & (spread | gap.equals(0))
+    )
