@@ -266,7 +266,7 @@ _ENTRIES = (
     ),
     _entry("exp_mod_normal", "real real positive positive", _exp_mod_normal, peak=lambda y, mu, s, rate: 1 / s),
     _entry("skew_double_exponential", "real real positive open_unit", peak=lambda y, mu, s, tau: 1 / s),
-    _entry("von_mises", "real real positive", peak=lambda y, mu, kappa: sqrt(1 + kappa)),
+    _entry("von_mises", "real real nonnegative", peak=lambda y, mu, kappa: sqrt(1 + kappa)),
     _entry(
         "lognormal", "positive real positive",
         lambda y, mu, s: _normal(log(y), mu, s) - log(y), lambda y, mu, s: _log_phi((mu - log(y)) / s),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import Any
 
 import numpy as np
@@ -152,8 +152,9 @@ def _on_lines(function: Callable[[list[Scalar]], Any], array: Array, axis: int |
 
 def _softmax(step: Step, array: Array) -> Array:
     def shares(line: list[Scalar]) -> list[Scalar]:
-        logits = vector(line)
-        return [node("softmax", logits, i) for i in range(len(line))]
+        logits, places = vector(x for x in line if x != -math.inf), count()
+        absent = 0 if logits.args else UNDEFINED
+        return [absent if x == -math.inf else node("softmax", logits, next(places)) for x in line]
 
     result = _on_lines(shares, array, step["axis"]).reshape(array.shape)
     return each(graph.log, result) if step["log"] else result
@@ -219,6 +220,17 @@ def _band(make: Callable[..., Array], rows: Array, columns: Array, offset: Array
     return make(*_sizes([rows, columns]), int(whole(offset)), dtype=np.int64)
 
 
+def _arange(_: Step, *ends: Array) -> Array:
+    start, stop, stride = (exact(end).item() for end in ends)
+    if not all(map(graph.is_rational, (start, stop, stride))) or not stride:
+        raise NotUnderstood("a range depends on a parameter, or has no end")
+    # Rounding decides how many entries there are, as it does in NumPy.
+    (size,) = checked([math.ceil((float(stop) - float(start)) / float(stride))])
+    if type(start) is int and type(stride) is int:
+        return start + stride * np.arange(size)
+    return from_list([graph.add(start, graph.mul(i, stride)) for i in range(size)])
+
+
 def _nonzero(step: Step, array: Array) -> Array:
     return np.nonzero(whole(array) if array.dtype == object else array)[step["axis"]]
 
@@ -234,7 +246,7 @@ _OPERATIONS: dict[str, Callable[..., Array]] = {
     "broadcast": lambda _, x, other: np.broadcast_to(x, np.broadcast_shapes(x.shape, other.shape)),
     "stack": lambda _, *xs: np.stack(_alike(xs)) if xs else np.zeros(0, np.int64),
     "join": lambda _, axis, *xs: np.concatenate(_alike(xs), int(whole(axis))),
-    "arange": lambda _, *ends: np.arange(*(_sizes([end])[0] for end in ends)),
+    "arange": _arange,
     "eye": lambda _, n, m, k: _band(np.eye, n, m, k),
     "tri": lambda _, n, m, k: _band(np.tri, n, m, k),
     "diag": lambda _, x: np.diag(x),
@@ -253,6 +265,18 @@ _OPERATIONS: dict[str, Callable[..., Array]] = {
 }
 
 
+def _require_fits(array: Array, kind: str, known: Known) -> None:
+    """Integers wrap round silently. A discrete parameter is taken not to reach the end of 32 bits."""
+    low, high = (0, 1) if kind == "bool" else (np.iinfo(kind).min, np.iinfo(kind).max)
+    for x in set(exact(array).flat):
+        if type(x) is Node:
+            fits = (low < 0 and high >= 2**31 - 1) or low <= known.ranges(x).low <= known.ranges(x).high <= high
+        else:
+            fits = type(x) is int and low <= x <= high
+        if not fits:
+            raise NotUnderstood(f"the value {graph.show(x, 2)} may not fit the type {kind}")
+
+
 def run(step: Step, inputs: Sequence[Array], known: Known) -> Array:
     op = step["op"]
     if op not in ("shape", "broadcast", "identity"):
@@ -260,5 +284,9 @@ def run(step: Step, inputs: Sequence[Array], known: Known) -> Array:
             if not isinstance(value, np.ndarray):
                 exact(value)
     if op in _OPERATIONS:
-        return _OPERATIONS[op](step, *inputs)
-    return each(PLAIN[op] if op in PLAIN else partial(DECIDING[op], known), *map(exact, inputs))
+        result = _OPERATIONS[op](step, *inputs)
+    else:
+        result = each(PLAIN[op] if op in PLAIN else partial(DECIDING[op], known), *map(exact, inputs))
+    if "fits" in step:
+        _require_fits(result, step["fits"], known)
+    return result

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 from pymc.distributions import multivariate
 from pymc.logprob.abstract import MeasurableOp
@@ -22,9 +23,11 @@ from propriety.readers.pymc.steps import NotUnderstood, Step
 _CLASSES = {name: getattr(pm, name) for name in FAMILIES if hasattr(getattr(pm, name, None), "rv_type")}
 _CLASSES |= {"LKJCholeskyCov": multivariate._LKJCholeskyCov, "LKJCorr": multivariate._LKJCorr}
 _FAMILY_OF = {kind.rv_type: name for name, kind in _CLASSES.items()}
+_COUNTS = {"Binomial": 1, "BetaBinomial": 1, "HyperGeometric": 3}  # How many first arguments are counts.
 _INTERVALS = {
     "LogTransform": (0, math.inf), "LogExpM1": (0, math.inf), "LogOddsTransform": (0, 1),
 }  # fmt: skip
+_ORDERS = (["ordered"], ["descending"])
 
 
 def describe(model: Any, uncentred: Sequence[Any] = ()) -> list[Step]:
@@ -93,6 +96,8 @@ class _Writer:
             self._add("potential", [self._id(variable)], name=name)
             return
         free, value = variable in model.free_RVs, model.rvs_to_values[variable]
+        if not free and model.rvs_to_transforms.get(variable) is not None:
+            raise NotUnderstood("a transform of observations")  # PyMC takes them to be on the sampler's scale.
         if class_name(variable.owner.op) == "PartialObservedRV":
             self._partly_observed(variable, free)
             return
@@ -156,6 +161,8 @@ def _constant(variable: Any) -> Translation:
     kind = {"f": "real", "i": "int", "u": "int", "b": "bool"}.get(values.dtype.kind)
     if kind is None:
         raise NotUnderstood(f"a value of the type {values.dtype}")
+    if values.dtype == pytensor.config.floatX == "float32":  # Its shortest decimal is the one that was typed.
+        values = values.astype(str).astype(np.float64)
     named = {"name": str(variable.name)} if variable.name else {}
     return "constant", [], {"type": kind, "shape": list(values.shape), "values": values.copy(), **named}
 
@@ -185,12 +192,21 @@ def _distribution(variable: Any) -> Translation:
             family, inputs, size = _FAMILY_OF[type(op)], list(op.dist_params(node)), op.size_param(node)
         case name:
             raise NotUnderstood(f"the distribution {name}")
+    # The table knows nothing of these, and PyMC's formulas give them a meaning.
+    if family == "ICAR" and variable.ndim > 1:
+        raise NotUnderstood("a batch of ICAR")
+    if any("float" in count.dtype and _is_random(count) for count in inputs[: _COUNTS.get(family, 0)]):
+        raise NotUnderstood(f"{family} with a count that is a real parameter")
     if family in ("MvNormal", "MvStudentT"):
         options["form"], inputs[-1] = _spread(inputs[-1])
     if family == "Categorical" and (ordinal := _ordered_probit(inputs[0])):
         family, inputs = "OrderedProbit", ordinal
     sizes = [size] if hasattr(size, "dtype") else []
     return "distribution", [*inputs, *sizes], {"family": family, "sized": len(sizes), "options": options}
+
+
+def _is_random(variable: Any) -> bool:
+    return any(part.owner and isinstance(part.owner.op, MeasurableOp) for part in ancestors([variable]))
 
 
 def _made_by(variable: Any) -> str:
@@ -225,11 +241,12 @@ def _ordered_probit(chances: Any) -> list[Any] | None:
     parts = list(ancestors([chances.owner.inputs[0].owner.inputs[-1]]))
     gaps = (part.owner.inputs[0] for part in parts if _made_by(part) == "Subtensor")
     gap = next((gap for gap in gaps if _made_by(gap) == "Sub"), None)
-    if gap is None or _made_by(padded := _unexpanded(gap.owner.inputs[0])) != "DimShuffle":
+    if gap is None:
         return None
-    cutpoints = _unexpanded(gap.owner.inputs[1])
+    padded, cutpoints = map(_unexpanded, gap.owner.inputs)
+    predictor = padded.owner.inputs[0] if _made_by(padded) == "DimShuffle" else padded
     for scale in (_unexpanded(part.owner.inputs[1]) for part in parts if _made_by(part) == "TrueDiv"):
-        arguments = [padded.owner.inputs[0], cutpoints, scale]
+        arguments = [predictor, cutpoints, scale]
         if scale.ndim < gap.ndim and equal_computations([chances], [pm.OrderedProbit.compute_p(*arguments)]):
             return arguments
     return None
@@ -261,9 +278,6 @@ def _domain(transform: Any, variable: Any) -> tuple[list[str], list[Any]]:
         case "ChainedTransform":
             links = [_domain(link, variable) for link in transform.transform_list]
             words, bounds = [word for link in links for word in link[0]], [b for link in links for b in link[1]]
-            # An ordering passes through an increasing map that is the same for every entry.
-            common = all(all(getattr(bound, "broadcastable", ())) for bound in bounds)
-            increasing = common and not any(type(bound) is float and bound == -math.inf for bound in bounds)
-            if len(links) == 1 or (increasing and [link[0] for link in links] == [["interval"], ["ordered"]]):
+            if len(links) == 1 or (len(links) == 2 and links[0][0] == ["interval"] and links[1][0] in _ORDERS):
                 return words, bounds
     raise NotUnderstood(f"the transform {name}")

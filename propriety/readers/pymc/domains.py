@@ -29,7 +29,7 @@ def declare(step: Step, law: Laws | Array, bounds: Sequence[Array], place: Place
     shape = checked(law.shape if isinstance(law, Laws) else whole(law).tolist())
     first = law.laws.flat[0] if isinstance(law, Laws) and law.laws.size else None
     if hasattr(first, "lkj"):
-        return _lkj(step, law, place)
+        return _lkj(step, law, bounds, place)
     # Off its transform, a density on a simplex or a hyperplane has a support of measure zero.
     needed = ["simplex"] if hasattr(first, "simplex") else ["zero-sum"] * getattr(first, "zero_sum", 0)
     if (needed and domain != needed) or "cholesky" in domain:
@@ -70,10 +70,16 @@ def _lines(array: Array, axis: int) -> list[Array]:
 
 
 def _ordered(parameters: list[Parameter], length: int, descending: bool) -> list[Parameter]:
-    """Along the last axis, each entry is bounded by the one before it."""
+    """Along the last axis, each entry is bounded by the one before it.
+
+    The order is that of the sampler's coordinates, and the map onto an interval with only an upper end reverses it.
+    """
 
     def after(before: Parameter, entry: Parameter) -> Parameter:
-        return entry._replace(upper=before.value) if descending else entry._replace(lower=before.value)
+        if (before.lower, before.upper) != (entry.lower, entry.upper):
+            raise NotUnderstood(f"the entries of `{entry.name}` are ordered, and have different bounds")
+        falls = descending != (entry.lower == -math.inf and entry.upper != math.inf)
+        return entry._replace(upper=before.value) if falls else entry._replace(lower=before.value)
 
     return [after(parameters[i - 1], p) if i % length else p for i, p in enumerate(parameters)]
 
@@ -92,10 +98,11 @@ def _whole_numbers(step: Step, law: Laws | Array, shape: tuple[int, ...], place:
     return Declared(from_list([apply("floor", parameter.value) for parameter in parameters], shape), parameters)
 
 
-def _lkj(step: Step, law: Any, place: Place) -> Declared:
+def _lkj(step: Step, law: Any, bounds: Sequence[Array], place: Place) -> Declared:
     """PyMC's density of the factor L includes the Jacobian of L = diag(sd) C, so sd and C are the parameters."""
     name, (n, eta, deviations) = step["name"], law.laws.flat[0].lkj
-    if law.laws.shape or step["domain"] != ["cholesky" if deviations else "interval"]:
+    usual = (["cholesky"], []) if deviations else (["interval"], [{-1}, {1}])
+    if law.laws.shape or (step["domain"], [set(exact(bound).flat) for bound in bounds]) != usual:
         raise NotUnderstood(f"`{name}` is a batch of LKJ matrices, or has a transform of its own")
     if not deviations:
         rows, parameters = declare_constrained(name, "corr_matrix", (n, n), (), place)

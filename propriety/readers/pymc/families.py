@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,18 +21,25 @@ from propriety.readers.pymc.laws import (
     Mixture,
     Tabled,
     Truncated,
+    normalised,
     scaled_square,
     zero_sum_normal,
 )
 from propriety.readers.pymc.scalars import Known
 from propriety.readers.pymc.steps import NotUnderstood, Step
 
+ROUNDING = 1e-9
+
 
 class Family(NamedTuple):
-    """`make` takes what is known and one value of each argument. `cores` gives the dimensions of such values."""
+    """`make` takes what is known and one value of each argument. `cores` gives the dimensions of such values.
+
+    The arguments at `laws` are distributions.
+    """
 
     make: Callable[..., Law]
     cores: tuple[int, ...] = ()
+    laws: tuple[int, ...] = ()
 
 
 def _same(name: str) -> Family:
@@ -46,9 +54,24 @@ def _linked(
     name: str, link: str, suffix: str, before: Sequence[Scalar], value: Any, *after: Scalar, **rest: Any
 ) -> Law:
     """The form of a distribution on the scale of its link, if the argument is the link's inverse of something."""
-    if is_op(value, link):
+    if is_op(value, link) and not _has_infinity(value.args[0]):
         return Tabled(name + suffix, *before, value.args[0], *after, **rest)
     return Tabled(name, *before, value, *after, **rest)
+
+
+def _has_infinity(predictor: Any) -> bool:
+    """As the logarithm of a zero exposure has. The table's predictors are finite."""
+    parts = predictor.args if is_op(predictor, "add") else (predictor,)
+    return any(type(x) is float for part in parts for x in (part.args if is_op(part, "add", "mul") else (part,)))
+
+
+def _geometric(known: Known, p: Scalar) -> Law:
+    """A negative binomial cannot have the mean zero."""
+    if known.seldom_zero(sub(1, p)):
+        return Tabled("neg_binomial_2", div(sub(1, p), p), 1, shift=1)
+    return Formula(
+        lambda y: add(density("bernoulli", 1, p), density("binomial", 0, sub(y, 1), p)), discrete=True, lower=1
+    )
 
 
 def _negative_binomial(known: Known, n: Any, p: Any) -> Law:
@@ -60,17 +83,42 @@ def _negative_binomial(known: Known, n: Any, p: Any) -> Law:
     return _linked("neg_binomial_2", "exp", "_log", (), mean, n)
 
 
-def _categorical(_: Known, chances: Node) -> Law:
+def _categorical(known: Known, chances: Node) -> Law:
     entries = chances.args
     labels = {"shift": -1, "lower": 0, "upper": len(entries) - 1}
-    if is_op(entries[0], "softmax"):
-        logits = entries[0].args[0]
-        if [is_op(p, "softmax") and p.args for p in entries] == [(logits, i) for i in range(len(logits.args))]:
-            return Tabled("categorical_logit", logits, **labels)
+    offered = [p for p in entries if p != 0]
+    if offered and is_op(offered[0], "softmax"):
+        logits = offered[0].args[0]
+        if [is_op(p, "softmax") and p.args for p in offered] == [(logits, i) for i in range(len(logits.args))]:
+            return _Choice(entries, logits, **labels)
     for link, name in (("inv_logit", "ordered_logistic"), ("Phi", "ordered_probit")):
         if (below := _cumulative(entries, link)) is not None:
-            return Tabled(name, *_predictor_and_cuts(below), **labels)
-    return Tabled("categorical", chances, **labels)
+            predictor, cuts = _predictor_and_cuts(below)
+            if _are_distinct(known, cuts):
+                return Tabled(name, predictor, cuts, **labels)
+    return Tabled("categorical", normalised(known, chances), **labels)
+
+
+class _Choice(Tabled):
+    """A categorical law on the scale of logits. A category whose logit is minus infinity is not among them."""
+
+    def __init__(self, chances: Sequence[Any], logits: Node, **labels: Any) -> None:
+        super().__init__("categorical_logit", logits, **labels)
+        self._chances = dict(enumerate(chances))
+
+    def log(self, y: Any) -> Scalar:
+        if type(y) is Node:
+            return super().log(y)
+        chance = self._chances.get(y, 0)
+        return -math.inf if chance == 0 else super().log(chance.args[1])
+
+    def tail(self, y: Any, above: bool) -> Scalar:
+        return Law.tail(self, y, above)
+
+
+def _are_distinct(known: Known, cuts: Node) -> bool:
+    """PyMC allows equal cutpoints, and the table does not."""
+    return all(known.seldom_zero(sub(after, before)) for before, after in pairwise(cuts.args))
 
 
 def _cumulative(chances: Sequence[Any], link: str) -> list[Any] | None:
@@ -97,19 +145,26 @@ def _predictor_and_cuts(below: list[Any]) -> tuple[Scalar, Node]:
 def _ordered_probit(known: Known, eta: Scalar, cuts: Node, sigma: Scalar) -> Law:
     if known.positive(sigma) != 0:
         raise NotUnderstood("the scale of OrderedProbit may not be positive")
+    if not _are_distinct(known, cuts):
+        raise NotUnderstood("two cutpoints of OrderedProbit may be equal")
     scaled = vector(div(cut, sigma) for cut in cuts.args)
     return Tabled("ordered_probit", div(eta, sigma), scaled, shift=-1, lower=0, upper=len(cuts.args))
 
 
-def _multivariate(name: str, _: Known, *arguments: Any, form: str) -> Law:
+def _multivariate(name: str, known: Known, *arguments: Any, form: str) -> Law:
     *shapes, mean, spread = arguments
     rows, event = [row.args for row in spread.args], (len(spread.args),)
     above = [(i, j) for j in range(len(rows)) for i in range(j)]
     if form == "chol" and any(rows[i][j] != 0 for i, j in above):
         raise NotUnderstood("`chol` is not lower triangular")
+    # Whether PyMC rejects a negative diagonal depends on how the graph is rewritten.
+    if form == "chol" and not all(known.ranges(row[i]).low >= 0 for i, row in enumerate(rows)):
+        raise NotUnderstood("the diagonal of `chol` may be negative")
     if form == "tau":
         if shapes:
             raise NotUnderstood("MvStudentT is given by its precision")
+        if not all(_is_mirrored(known, rows, i, j) for i, j in above):
+            raise NotUnderstood("`tau` may not be symmetric")
         mirrored = zip(rows, zip(*rows, strict=True), strict=True)
         spread = matrix(
             [a if a == b else mul(HALF, add(*sorted((a, b), key=_rank))) for a, b in zip(*pair, strict=True)]
@@ -119,18 +174,50 @@ def _multivariate(name: str, _: Known, *arguments: Any, form: str) -> Law:
     return Tabled(name + suffix, *shapes, mean, from_lower_triangle(spread) if form == "cov" else spread, event=event)
 
 
+def _is_mirrored(known: Known, rows: list[Any], i: int, j: int) -> bool:
+    """Whether an entry equals its mirror image, but for the rounding that an inverse from NumPy has."""
+
+    def size(value: Scalar) -> Any:
+        return max(map(abs, known.polynomials(value).values()), default=0)
+
+    return rows[i][j] == rows[j][i] or bool(
+        size(sub(rows[i][j], rows[j][i])) <= ROUNDING * min(size(rows[i][i]), size(rows[j][j]))
+    )
+
+
 def _rank(value: Scalar) -> int:
     return value.serial if type(value) is Node else -1
 
 
 def _counts(name: str) -> Family:
     def make(known: Known, n: Scalar, weights: Node) -> Law:
+        weights = normalised(known, weights) if name == "multinomial" else weights
+
         def log_density(y: Node) -> Scalar:
             return add(known.at_most(n, add(*y.args), n), density(name, y, weights))
 
         return Formula(log_density, event=(len(weights.args),), discrete=True, lower=0, upper=n)
 
     return Family(make, (0, 1))
+
+
+def _dirichlet(known: Known, weights: Node) -> Law:
+    """PyMC does not check the sum of an observation, which rounding often spoils."""
+
+    def log_density(y: Node) -> Scalar:
+        if known.ranges.inside(y, "simplex"):
+            return density("dirichlet", y, weights)
+        if not all(is_rational(x) and 0 < x <= 1 for x in y.args):
+            raise NotUnderstood("a value of Dirichlet may lie off the simplex")
+        total = add(*y.args)
+        excess = mul(add(*weights.args, -len(y.args)), log(total))
+        return add(density("dirichlet", vector(div(x, total) for x in y.args), weights), excess)
+
+    return Formula(log_density, event=(len(weights.args),), simplex=True)
+
+
+def _wald(known: Known, mu: Scalar, shape: Scalar, shift: Scalar) -> Law:
+    return Formula(lambda y: add(known.at_most(0, shift), density("wald", sub(y, shift), mu, shape)))
 
 
 def _discrete_uniform(known: Known, lower: Scalar, upper: Scalar) -> Law:
@@ -147,7 +234,9 @@ def _asymmetric_laplace(known: Known, b: Scalar, kappa: Scalar, mu: Scalar) -> L
 
 
 def _von_mises(known: Known, mu: Scalar, kappa: Scalar) -> Law:
-    return Formula(lambda y: add(known.at_most(mul(-1, PI), y, PI), density("von_mises", y, mu, kappa)))
+    return Formula(
+        lambda y: add(known.positive(kappa), known.at_most(mul(-1, PI), y, PI), density("von_mises", y, mu, kappa))
+    )
 
 
 def _icar(known: Known, neighbours: Node, sigma: Scalar, slack: Scalar) -> Law:
@@ -225,14 +314,14 @@ FAMILIES: dict[str, Family] = {
     "InverseGamma": _same("inv_gamma"),
     "Weibull": _same("weibull"),
     "Pareto": Family(lambda _, alpha, m: Tabled("pareto", m, alpha, lower=m)),
-    "Wald": Family(lambda _, mu, lam, alpha: Formula(lambda y: density("wald", sub(y, alpha), mu, lam))),
+    "Wald": Family(_wald),
     "Beta": _same("beta"),
     "Bernoulli": Family(lambda _, p: _linked("bernoulli", "inv_logit", "_logit", (), p)),
     "Binomial": Family(lambda _, n, p: _linked("binomial", "inv_logit", "_logit", (n,), p, upper=n)),
     "BetaBinomial": Family(lambda _, n, a, b: Tabled("beta_binomial", n, a, b, upper=n)),
     "Poisson": Family(lambda _, mu: _linked("poisson", "exp", "_log", (), mu)),
     "NegativeBinomial": Family(_negative_binomial),
-    "Geometric": Family(lambda _, p: Tabled("neg_binomial_2", div(sub(1, p), p), 1, shift=1)),
+    "Geometric": Family(_geometric),
     "HyperGeometric": Family(lambda _, good, bad, n: Tabled("hypergeometric", n, good, bad, upper=n)),
     "DiscreteUniform": Family(_discrete_uniform),
     "DiracDelta": Family(lambda known, c: Formula(lambda y: known.at_most(c, y, c), discrete=True, lower=c, upper=c)),
@@ -240,19 +329,19 @@ FAMILIES: dict[str, Family] = {
     "OrderedProbit": Family(_ordered_probit, (0, 1, 0)),
     "Multinomial": _counts("multinomial"),
     "DirichletMultinomial": _counts("dirichlet_multinomial"),
-    "Dirichlet": Family(lambda _, a: Tabled("dirichlet", a, event=(len(a.args),), simplex=True), (1,)),
+    "Dirichlet": Family(_dirichlet, (1,)),
     "MvNormal": Family(partial(_multivariate, "multi_normal"), (1, 2)),
     "MvStudentT": Family(partial(_multivariate, "multi_student_t"), (0, 1, 2)),
-    "ZeroSumNormal": Family(lambda _, sigma, shape: zero_sum_normal(sigma, shape.args), (0, 1)),
+    "ZeroSumNormal": Family(lambda known, sigma, shape: zero_sum_normal(known, sigma, shape.args), (0, 1)),
     "ICAR": Family(_icar, (2, 0, 0)),
     "LKJCorr": Family(_lkj),
-    "LKJCholeskyCov": Family(_lkj, (0, 0, 1)),
-    "Truncated": Family(Truncated),
-    "Censored": Family(Censored),
-    "Mixture": Family(Mixture, (1, 1)),
-    "Hurdle": Family(partial(Mixture, hurdle=True), (1, 1)),
-    "RandomWalk": Family(_random_walk, (0, 1)),
-    "AR": Family(_autoregression, (1, 0, 1, 0)),
+    "LKJCholeskyCov": Family(_lkj, (0, 0, 1), (2,)),
+    "Truncated": Family(Truncated, laws=(0,)),
+    "Censored": Family(Censored, laws=(0,)),
+    "Mixture": Family(Mixture, (1, 1), (1,)),
+    "Hurdle": Family(partial(Mixture, hurdle=True), (1, 1), (1,)),
+    "RandomWalk": Family(_random_walk, (0, 1), (0, 1)),
+    "AR": Family(_autoregression, (1, 0, 1, 0), (2,)),
 }
 
 
@@ -275,8 +364,8 @@ def _arranged(family: str, arguments: list[Any]) -> list[Any]:
     return arguments
 
 
-def _one_each(family: str, argument: Any, core: int) -> Any:
-    if not isinstance(argument, Laws):
+def _one_each(family: str, position: int, argument: Any, core: int) -> Any:
+    if position not in FAMILIES[family].laws:
         return packed(argument, core)
     if family in ("AR", "LKJCholeskyCov") and argument.event:
         return argument.laws
@@ -286,7 +375,8 @@ def _one_each(family: str, argument: Any, core: int) -> Any:
 def distribution(step: Step, inputs: Sequence[Any], known: Known) -> Laws:
     name, family = step["family"], FAMILIES[step["family"]]
     arguments = _arranged(name, list(inputs[: len(inputs) - step["sized"]]))
-    columns = [_one_each(name, *pair) for pair in zip(arguments, family.cores or [0] * len(arguments), strict=True)]
+    pairs = zip(arguments, family.cores or [0] * len(arguments), strict=True)
+    columns = [_one_each(name, position, *pair) for position, pair in enumerate(pairs)]
     make = cache(partial(family.make, known, **step["options"]))
     laws = each(make, *columns) if columns else np.full((), make(), object)
     event = laws.flat[0].event if laws.size else ()

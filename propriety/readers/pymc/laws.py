@@ -13,6 +13,7 @@ from propriety.model.graph import (
     apply,
     div,
     exp,
+    is_op,
     is_rational,
     log,
     mul,
@@ -30,6 +31,7 @@ _SUPPORTS = {
     "binary": (0, 1),
 }  # fmt: skip
 WEIGHT_TOLERANCE = 1e-5
+ZERO_SUM_TOLERANCE = 1e-9
 
 
 class Law:
@@ -46,6 +48,10 @@ class Law:
     def tail(self, y: Scalar, above: bool) -> Scalar:
         """The logarithm of P(Y > y), or of P(Y <= y)."""
         raise NotUnderstood("a distribution function is not in the table")
+
+    def is_valid(self, known: Known) -> bool:
+        """Whether the arguments pass PyMC's checks everywhere. These apply even where the density is not needed."""
+        return True
 
 
 @dataclass(frozen=True)
@@ -109,12 +115,30 @@ class Tabled(Law):
             value = apply("select", apply("less", y, low), before, value)
         return add(self.admissible, value)
 
+    def is_valid(self, known: Known) -> bool:
+        inside = map(known.ranges.inside, self.arguments, DISTRIBUTIONS[self.name].domains[1:])
+        return self.admissible == 0 and all(inside) and known.at_most(self.lower, self.upper) == 0
 
-class Half(Law):
+
+class _Part(Law):
+    """A law that is made from another by treating its ends differently."""
+
+    def __init__(self, known: Known, whole: Law, lower: Scalar, upper: Scalar) -> None:
+        self._known, self._whole, self._ends, self.discrete = known, whole, (lower, upper), whole.discrete
+        self.lower, self.upper = (
+            whole.lower if lower == -math.inf else lower,
+            whole.upper if upper == math.inf else upper,
+        )
+
+    def is_valid(self, known: Known) -> bool:
+        return self._whole.is_valid(known) and known.at_most(*self._ends) == 0
+
+
+class Half(_Part):
     """A symmetric law, folded at its centre."""
 
     def __init__(self, known: Known, whole: Law, centre: Scalar = 0) -> None:
-        self._known, self._whole, self.lower = known, whole, centre
+        super().__init__(known, whole, centre, math.inf)
 
     def log(self, y: Any) -> Scalar:
         return _within(self._known.at_most(self.lower, y), lambda: add(self._whole.log(y), log(2)))
@@ -129,14 +153,12 @@ def _within(indicator: Scalar, log_density: Callable[[], Scalar]) -> Scalar:
     return indicator if indicator == -math.inf else add(indicator, log_density())
 
 
-class Truncated(Law):
-    def __init__(self, known: Known, whole: Law, lower: Scalar, upper: Scalar) -> None:
-        self._known, self._whole, self._ends, self.discrete = known, whole, (lower, upper), whole.discrete
-        self.lower, self.upper = (
-            whole.lower if lower == -math.inf else lower,
-            whole.upper if upper == math.inf else upper,
-        )
+def _require_valid(known: Known, law: Law) -> None:
+    if not law.is_valid(known):
+        raise NotUnderstood("a distribution may have invalid parameters, at a value whose density does not use them")
 
+
+class Truncated(_Part):
     def log(self, y: Any) -> Scalar:
         lower, upper = self._ends
         before = add(lower, -1) if self.discrete else lower
@@ -150,10 +172,7 @@ class Truncated(Law):
         return _within(self._known.at_most(lower, y, upper), lambda: add(self._whole.log(y), mul(-1, mass)))
 
 
-class Censored(Law):
-    def __init__(self, known: Known, whole: Law, lower: Scalar, upper: Scalar) -> None:
-        self._known, self._whole, self._ends, self.discrete = known, whole, (lower, upper), whole.discrete
-
+class Censored(_Part):
     def log(self, y: Any) -> Scalar:
         known, whole, (lower, upper) = self._known, self._whole, self._ends
         if type(y) is Node and y.varies:
@@ -163,6 +182,8 @@ class Censored(Law):
             raise NotUnderstood("the point of censoring is a parameter")
         if at_lower or at_upper:
             value = whole.tail(y, False) if at_lower else whole.tail(add(y, -1) if self.discrete else y, True)
+            if not is_op(value, "log_cdf", "log_ccdf"):
+                _require_valid(known, whole)
             return add(known.at_most(lower, upper), value)
         return _within(known.at_most(lower, y, upper), lambda: whole.log(y))
 
@@ -171,14 +192,17 @@ class Mixture(Law):
     """With `hurdle`, the first of two components is an atom at zero, which the second cannot give."""
 
     def __init__(self, known: Known, weights: Node, components: Sequence[Law], hurdle: bool = False) -> None:
+        weights = normalised(known, weights)
         self._known, self._weights, self._components, self._hurdle = known, weights.args, components, hurdle
         self.event, self.discrete = components[0].event, all(component.discrete for component in components)
-        self.admissible = simplex_requirement(known, weights)
+        self.admissible = _simplex_requirement(known, weights)
 
     def log(self, y: Any) -> Scalar:
         if self._hurdle:
             if type(y) is Node:
                 raise NotUnderstood("a hurdle variable is not observed")
+            if not y:
+                _require_valid(self._known, self._components[1])
             return add(self.admissible, log(self._weights[y != 0]), self._components[1].log(y) if y else 0)
         terms = []
         for weight, component in zip(self._weights, self._components, strict=True):
@@ -189,13 +213,23 @@ class Mixture(Law):
                 if not found.total:
                     raise NotUnderstood(f"the mixture's component {show(value, 2)} may have invalid parameters")
                 terms.append(add(log(weight), value))
+            else:
+                _require_valid(self._known, component)
         return add(self.admissible, apply("log_sum_exp", *terms))
 
 
-def simplex_requirement(known: Known, weights: Node) -> Scalar:
+def normalised(known: Known, chances: Node) -> Node:
+    """PyMC lets probabilities add up to nearly 1. Dividing by a constant sum changes no verdict."""
+    total: Any = known.polynomials.tidy(add(*chances.args))
+    if is_rational(total) and 0 < abs(total - 1) <= WEIGHT_TOLERANCE:
+        return vector(div(chance, total) for chance in chances.args)
+    return chances
+
+
+def _simplex_requirement(known: Known, weights: Node) -> Scalar:
     entries = weights.args
     if all(map(is_rational, entries)):
-        return 0 if min(entries) >= 0 and abs(sum(entries) - 1) <= WEIGHT_TOLERANCE else -math.inf
+        return 0 if min(entries) >= 0 and sum(entries) == 1 else -math.inf
     if len(entries) == 2 and (entries[0] is sub(1, entries[1]) or entries[1] is sub(1, entries[0])):
         return add(*(known.at_most(0, weight) for weight in entries))
     return apply("require", known.decided(apply("is_simplex", weights)))
@@ -206,11 +240,20 @@ def scaled_square(x: Scalar, sigma: Scalar) -> Scalar:
     return mul(-HALF, div(power(x, 2), power(sigma, 2)))
 
 
-def zero_sum_normal(sigma: Scalar, event: tuple[int, ...]) -> Law:
+def zero_sum_normal(known: Known, sigma: Scalar, event: tuple[int, ...]) -> Law:
     """The entries that the others determine count in the sum of squares, and not in the normalising constant."""
 
     def log_density(y: Node) -> Scalar:
         rows = y.args if len(event) == 2 else (y, vector(()))
+        lines = [row.args for row in rows] + (
+            list(zip(*(row.args for row in rows), strict=True)) if len(event) == 2 else []
+        )
+        for line in filter(None, lines):
+            mean: Any = known.polynomials.tidy(div(add(*line), len(line)))
+            if not is_rational(mean):
+                raise NotUnderstood("the entries of ZeroSumNormal may not sum to zero")
+            if abs(mean) > ZERO_SUM_TOLERANCE:
+                return -math.inf
         free = [x for row in rows[:-1] for x in row.args[:-1]]
         rest = [*(row.args[-1] for row in rows[:-1]), *rows[-1].args]
         squares = (scaled_square(x, sigma) for x in rest)

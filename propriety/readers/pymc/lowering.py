@@ -87,6 +87,9 @@ class Lowering:
             hint = "PyMC imputes missing values only in an array that is passed as `observed` itself, not in `Data`."
             raise InputError(f"an observation of `{step['name']}` is missing or infinite", hint=hint)
         if isinstance(law, Laws):
+            # PyMC repeats an observation for each value of the arguments, and not for each entry of a `shape`.
+            if any(size != 1 == seen for size, seen in zip(law.laws.shape, value.shape, strict=False)):
+                raise NotUnderstood("the observations do not have the shape of their distribution")
             variates = arrays.packed(
                 np.broadcast_to(value, (*value.shape[: value.ndim - len(law.event)], *law.event)), len(law.event)
             )

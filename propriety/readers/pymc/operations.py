@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from pytensor.graph.basic import Constant
 from pytensor.tensor.subtensor import indices_from_subtensor
 
@@ -21,6 +22,7 @@ _IDENTITIES = (
     "DenseFromSparse",
 )  # fmt: skip
 _REDUCTIONS = {"Sum": "add", "Prod": "mul", "Max": "maximum", "Min": "minimum", "All": "and", "Any": "or"}
+_GROWING = ("add", "sub", "mul", "neg", "abs", "sqr", "pow", "trunc", "dot", "matmul", "update")
 _SCALAR_NAMES = {"scalarmaximum": "maximum", "scalarminimum": "minimum", "truediv": "true_div", "intdiv": "int_div"}
 
 
@@ -31,6 +33,19 @@ def class_name(thing: Any) -> str:
 
 
 def translate(variable: Any) -> Translation:
+    """A step that could leave the range of its type of integer names that type, under `fits`."""
+    name, inputs, options = _translate(variable)
+    kind = getattr(variable, "dtype", "")
+    if kind == "bool" or "int" in kind:
+        if name == "update" and "float" in inputs[1].dtype:
+            raise NotUnderstood("storing real numbers in an array of integers")
+        narrowed = name == "identity" and not np.can_cast(inputs[0].dtype, kind)
+        if narrowed or name in _GROWING or options.get("by") in _GROWING:
+            options = {**options, "fits": kind}
+    return name, inputs, options
+
+
+def _translate(variable: Any) -> Translation:
     op, inputs = variable.owner.op, variable.owner.inputs
     if class_name(op) == "Blockwise":
         if class_name(op.core_op) == "Dot":

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from propriety.kernel.context import Context
+from propriety.kernel.models.algebra.polynomials import Polynomials
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_box
 from propriety.model import graph
 from propriety.model.distributions import HALF
@@ -22,6 +23,7 @@ class Known:
 
     def __init__(self) -> None:
         self.ranges = Ranges(Context())
+        self.polynomials = Polynomials()
 
     def declare(self, parameter: Parameter) -> None:
         self.ranges.known.update(domain_box(self.ranges, parameter))
@@ -50,6 +52,14 @@ class Known:
 
     def positive(self, value: Scalar) -> Any:
         return apply("require", self.decided(apply("less", 0, value)))
+
+    def seldom_zero(self, value: Scalar) -> bool:
+        """Whether the value vanishes on a null set at most, as a polynomial in the unknowns does."""
+        if self.ranges(value).nonzero:
+            return True
+        form = self.polynomials(value)
+        plain = all(atom.op == "unknown" for monomial in form for atom, _ in monomial)
+        return bool(form) and (plain or self.ranges(self.polynomials.tidy(value)).nonzero)
 
 
 def _is_shifted(value: Any) -> bool:

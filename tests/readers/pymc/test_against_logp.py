@@ -58,6 +58,8 @@ Truncated(pm.Poisson.dist(s), lower=1): k + 1 | Truncated(pm.Poisson.dist(s), 1,
 Truncated(pm.HalfNormal.dist(s), upper=3): w | Truncated(pm.Weibull.dist(s, 2), lower=a / 4): w
 Censored(pm.Normal.dist(a, s), -1.2, 2.5): y | Censored(pm.Weibull.dist(s, t), None, [1, 1.2, inf]): w
 Censored(pm.Pareto.dist(s, t), None, 1): np.ones(2) | Truncated(pm.Uniform.dist(0, 1 + s), upper=2): u
+Wald(s, t, alpha=a / 2): w | Geometric(pt.minimum(s, 1)): z * 0 + 1 | Geometric(pt.minimum(s, 1)): k + 1
+Binomial(2 + s, p): k | Dirichlet(s * w): [0.3, 0.3, 0.3] | Categorical(logit_p=pt.switch(z, v, -inf)): g
 Censored(pm.Poisson.dist(s), 0, 3): k | Censored(pm.Normal.dist(a, s), None, 2): y
 GaussianRandomWalk(mu=a, sigma=s, init_dist=pm.Normal.dist(b, 2), steps=2): y
 AR([a, b], sigma=s, constant=True, init_dist=pm.Normal.dist(0, t), shape=3): y
@@ -76,6 +78,10 @@ pm.Normal('x', v, s, transform=tr.Ordered(ascending=False))
 pm.HalfNormal('x', s, shape=3, transform=tr.ordered)
 pm.Beta('x', s, t, shape=3, transform=tr.ordered)
 pm.Uniform('x', a, a + 2, shape=3, transform=tr.ordered)
+pm.Beta('x', s, t, shape=3, transform=tr.Ordered(ascending=False))
+pm.TruncatedNormal('x', a, upper=b, shape=3, transform=tr.ordered)
+pm.TruncatedNormal('x', lower=pm.Data('l', -inf), upper=0, shape=3, transform=tr.ordered)
+pm.Uniform('x', v[:, None], v[:, None] + s, shape=(3, 2), transform=tr.ordered)
 pm.Truncated('x', pm.Cauchy.dist(a, s), lower=b)
 pm.Dirichlet('x', s * w, shape=(2, 3))
 pm.ZeroSumNormal('x', s, shape=4)
