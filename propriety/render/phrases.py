@@ -14,7 +14,9 @@ from typing import Any
 from propriety.kernel.claims import End, Family, Integral, Variable
 from propriety.render.document import Code, Glyph, Math, Phrase, Piece, Span, Written
 from propriety.terms import (
+    FALSE,
     ONE,
+    TRUE,
     Add,
     And,
     Condition,
@@ -97,14 +99,12 @@ def _domain(variable: Variable) -> tuple[Piece, ...]:
 
 def interval(variable: Variable) -> Math:
     """The open interval over which a real variable ranges."""
-    lower, upper = _limits(variable)
-    return math("ℝ") if variable.lower is None and variable.upper is None else math("({}, {})", lower, upper)
+    return math("ℝ") if variable.lower is None and variable.upper is None else math("({}, {})", *_limits(variable))
 
 
 def _limits(variable: Variable) -> tuple[Any, Any]:
-    return (math("-∞") if variable.lower is None else variable.lower), (
-        math("∞") if variable.upper is None else variable.upper
-    )
+    lower, upper = variable.lower, variable.upper
+    return math("-∞") if lower is None else lower, math("∞") if upper is None else upper
 
 
 def integral_of(integrand: Any, variables: tuple[Variable, ...]) -> Math:
@@ -199,7 +199,11 @@ def _rewritten(formula: Math, rewrite: Rewrite, displayed: bool = False) -> Math
     )
 
 
-def phrase(template: str, *values: Any, rewrite: Rewrite = lambda node: node) -> Phrase:
+def _unchanged(node: Any) -> Any:
+    return node
+
+
+def phrase(template: str, *values: Any, rewrite: Rewrite = _unchanged) -> Phrase:
     """`rewrite` is applied to each term and condition, and can bring in the user's abbreviations."""
     if template.count("{}") != len(values):
         raise TypeError(f"{template!r} does not take {len(values)} values")
@@ -219,3 +223,24 @@ def phrase(template: str, *values: Any, rewrite: Rewrite = lambda node: node) ->
 
 def joined_by(separator: str, parts: Sequence[Phrase]) -> Phrase:
     return Phrase(tuple(span for part in parts for span in (separator, *part.spans))[1:])
+
+
+def either(items: Sequence[Any], rewrite: Rewrite = _unchanged) -> Phrase:
+    """The items joined with commas and "or"."""
+    return Phrase(tuple(_joined([_spans(item, rewrite) for item in items], "or")))
+
+
+def dichotomy(
+    words: tuple[Any, Any], holds: Condition, fails: Condition, *, exact: bool, rewrite: Rewrite = _unchanged
+) -> Phrase | None:
+    """As in "finite", "finite if and only if a < 1", or "finite if a < 1 and infinite if a > 2".
+
+    `exact` says that one of the two conditions always holds. There are no words if neither ever does.
+    """
+    if holds is TRUE or fails is TRUE or (exact and holds is FALSE):
+        return phrase("{}", words[holds is not TRUE])
+    if exact:
+        return phrase("{} if and only if {}", words[0], holds, rewrite=rewrite)
+    sides = zip(words, (holds, fails), strict=True)
+    known = [phrase("{} if {}", word, where, rewrite=rewrite) for word, where in sides if where is not FALSE]
+    return phrase("{}", known) if known else None

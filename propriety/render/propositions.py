@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import singledispatch
+from itertools import islice, product
 from typing import Any
 
 from propriety.kernel.context import Context
@@ -26,6 +27,7 @@ from propriety.terms import (
     Or,
     Symbol,
     Term,
+    all_of,
     any_of,
     conjuncts,
 )
@@ -34,6 +36,8 @@ from propriety.terms.printing import is_internal
 
 MOST_OBSTACLES = 4
 MOST_WAYS = 3
+DEEPEST_CONDITION = 3
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii")
 
 
 @singledispatch
@@ -71,9 +75,32 @@ def verdict_words(story: Story, theorem: Theorem[Verdict]) -> Phrase:
     if claim.proper is TRUE or claim.improper is TRUE:
         return yes if claim.proper is TRUE else no
     if undecided_region(theorem) is FALSE:
-        return story.phrase("{} if and only if {}", yes, claim.proper)
+        return story.phrase("{} if and only if {}", yes, _itemised(story, claim.proper))
     sides = [story.phrase("{} if {}", w, c) for w, c in ((yes, claim.proper), (no, claim.improper)) if c is not FALSE]
     return joined_by("; and ", sides)
+
+
+def _itemised(story: Story, condition: Condition) -> Condition | Phrase:
+    """Deep brackets give way to numbered alternatives, to which the end of the proof then refers."""
+    if condition in story.listed:
+        return story.listed[condition]
+    ways = list(islice(_alternatives(condition), len(_NUMERALS) + 1)) if _depth(condition) > DEEPEST_CONDITION else []
+    if not 2 < len(ways) <= len(_NUMERALS):
+        return condition
+    story.listed[condition] = story.phrase("one of (i)–({}) holds", _NUMERALS[len(ways) - 1])
+    items = [story.phrase("({}) {}", numeral, way) for numeral, way in zip(_NUMERALS, ways, strict=False)]
+    return story.phrase("one of the following holds: {}", joined_by("; ", items))
+
+
+def _depth(condition: Condition) -> int:
+    return 1 + max(map(_depth, condition.parts)) if isinstance(condition, And | Or) else 0
+
+
+def _alternatives(condition: Condition) -> Iterator[Condition]:
+    if isinstance(condition, Or):
+        return (way for part in condition.parts for way in _alternatives(part))
+    choices = (_alternatives(part) if isinstance(part, Or) else (part,) for part in conjuncts(condition))
+    return (way for way in map(all_of, product(*choices)) if way is not FALSE)
 
 
 def state_assumptions(story: Story, formulas: Iterable[Node], variables: frozenset[Symbol]) -> None:
@@ -136,7 +163,7 @@ def _where(story: Story, region: Condition, opening: str, rest: Any) -> Phrase:
 
 
 def _part_of(whole: Condition, region: Condition, context: Context) -> Condition:
-    if context.entails(~whole | region):
+    if region is whole or context.entails(~whole | region):
         return whole
     return tidy(region if context.entails(~region | whole) else region & whole, context)
 

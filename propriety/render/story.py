@@ -20,7 +20,7 @@ from propriety.readers.problem import Problem
 from propriety.render import phrases
 from propriety.render.abbreviations import Abbreviations
 from propriety.render.document import Block, Lemma, Math, Paragraph, Phrase
-from propriety.strategies.conditions import tidy, tidy_with_complement
+from propriety.strategies.conditions import is_void, tidy
 from propriety.terms import FALSE, TRUE, Condition, Every, Named, Symbol, Term, all_of, conjuncts
 from propriety.terms.printing import is_internal
 
@@ -90,6 +90,7 @@ class Story:
         self.obstacles: list[Finding] = []
         self.bounding_above = False  # then an infinite part says nothing about the whole
         self.part = 0
+        self.listed: dict[Condition, Phrase] = {}  # how to refer to a condition that the statement has itemised
         self._blocks: list[Block] = []
         self._sentences: list[Phrase] = []
         self._lead: Phrase | None = None
@@ -111,7 +112,7 @@ class Story:
 
     def either(self, items: list[Any]) -> Phrase:
         """The items joined with commas and "or"."""
-        return self.phrase(" or ".join(filter(None, (", ".join(["{}"] * (len(items) - 1)), "{}"))), *items)
+        return phrases.either(items, self.abbreviate)
 
     def paragraph(self, lead: str = "", *values: Any) -> None:
         """Start a paragraph, perhaps with a run-in heading."""
@@ -231,17 +232,12 @@ class Story:
             self.escapes.append(Finding(case & condition, self.phrase(template, *values), self.part))
 
     def exactly(self, context: Context, yes: Condition, no: Condition, words: tuple[str, str]) -> Phrase:
-        """As in "finite", "finite if and only if a < 1", or "finite if a < 1 and infinite if a > 2"."""
-        holds, fails = tidy_with_complement(yes, context)
-        if holds is TRUE:
-            return self.phrase("{}", words[0])
-        if tidy(~yes & ~no, context) is not FALSE:
-            fails = tidy(no, context)
-            sides = [
-                self.phrase("{} if {}", w, c) for w, c in zip(words, (holds, fails), strict=True) if c is not FALSE
-            ]
-            return self.phrase("{}", sides or f"not shown to be {words[0]}")
-        return self.phrase("{}", words[1]) if holds is FALSE else self.phrase("{} if and only if {}", words[0], holds)
+        """See `phrases.dichotomy`. The conditions are tidied first."""
+        holds = tidy(yes, context)
+        exact = holds is TRUE or no is ~yes or is_void(~yes & ~no, context)
+        fails = FALSE if exact else tidy(no, context)
+        found = phrases.dichotomy(words, holds, fails, exact=exact, rewrite=self.abbreviate)
+        return found or self.phrase("not shown to be {}", words[0])
 
     def finiteness(self, theorem: Theorem[Mass], words: tuple[str, str] = ("finite", "infinite")) -> Phrase:
         return self.exactly(theorem.context, theorem.claim.finite, theorem.claim.infinite, words)

@@ -8,7 +8,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.problem import Verdict
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
-from propriety.strategies.conditions import tidy, tidy_with_complement
+from propriety.strategies.conditions import is_void, tidy, tidy_with_complement
 from propriety.terms import FALSE, Condition
 
 
@@ -16,7 +16,7 @@ def conclude(context: Context, theorem: Theorem[Mass]) -> Theorem[Verdict]:
     """The verdict, in tidy conditions as far as the kernel can confirm them, and otherwise as it was proved."""
     mass = theorem.claim
     proper, improper = tidy_with_complement(mass.proper, context)
-    if tidy(~mass.proper & ~mass.improper, context) is not FALSE:
+    if not is_void(~mass.proper & ~mass.improper, context):
         improper = tidy(mass.improper, context)
     for stated in ((proper, improper), (proper, mass.improper), (mass.proper, improper)):
         with suppress(Refusal):

@@ -71,6 +71,8 @@ def test_invariances_are_gathered():
     text = " ".join(derive(prior="1/s", likelihood="exp(-m^2 - s)", over=["m", "s > 0"]).proof.text().split())
     assert "It is invariant under shifts of m and rescalings of s." in text
     assert "It is not invariant under rescalings of m or shifts of s." in text
+    text = prose("exp(-a - b)", ["a > 0", "b > 0"], prior="(a + b)^(-5/2)")
+    assert "It is not invariant under shifts or rescalings of a or b." in text
 
 
 def test_a_regular_end_takes_no_paragraph():
@@ -131,3 +133,14 @@ def test_detail_lists_every_step_and_no_internal_name(form):
 
 def test_jupyter_gets_markdown_with_formulas():
     assert "$2 - J < a < 1$" in derive(HIERARCHY)._repr_markdown_()
+
+
+def test_a_deeply_nested_condition_is_listed():
+    text = prose("x^(a-1) * exp(-b*x^c) / (1+x)^2", "x > 0")
+    assert "one of the following holds: (i) " in text and "((" not in text.partition("Proof.")[0]
+    assert "Hence the posterior is proper if and only if one of (i)–(iv) holds." in text
+
+
+def test_latex_explains_its_notation_if_it_is_used():
+    assert "Notation." in derive(HIERARCHY).proof.latex(fragment=True)
+    assert "Notation." not in derive("x^a", "0 < x < 1").proof.latex()

@@ -16,7 +16,7 @@ def term(text):
 
 
 def tex(value):
-    return render.write_phrase(render.phrase("{}", value), "latex").strip("$")
+    return render.writer("latex").line(render.phrase("{}", value)).strip("$")
 
 
 @pytest.mark.parametrize(
@@ -81,15 +81,15 @@ def test_a_title_stays_text():
 
 def test_markdown_formulas_have_no_backslash_before_punctuation():
     words = render.phrase("{}", Written(term("x^a*Count(y[j] == 0, (j, 1, n))/Sum(y[j], (j, 1, n))")))
-    assert r"\thinspace" in (written := render.write_phrase(words, "markdown"))
+    assert r"\thinspace" in (written := render.writer("markdown").line(words))
     assert r"\lbrace" in written
     assert not any(mark in written for mark in (r"\,", r"\{"))
 
 
 def test_code_stays_text():
     words = render.phrase("{}", Code("a `b` \\end{x} % c"))
-    assert r"\end" not in render.write_phrase(words, "latex")
-    assert render.write_phrase(words, "markdown") == "`` a `b` \\end{x} % c ``"
+    assert r"\end" not in render.writer("latex").line(words)
+    assert render.writer("markdown").line(words) == "`` a `b` \\end{x} % c ``"
 
 
 def test_a_template_takes_exactly_its_values():

@@ -13,6 +13,7 @@ from propriety.model.model import Model
 from propriety.readers.document import Document
 from propriety.render import Phrase, phrase
 from propriety.render.document import Code
+from propriety.render.phrases import dichotomy
 from propriety.strategies.conditions import tidy
 from propriety.terms import FALSE, TRUE, Condition, Symbol, number, substitute
 
@@ -30,14 +31,7 @@ class Regions(NamedTuple):
         return {"finite": repr(self.finite), "infinite": repr(self.infinite), "exact": self.exact}
 
     def words(self, yes: str, no: str) -> Phrase:
-        if TRUE in (self.finite, self.infinite):
-            return phrase("{}", yes if self.finite is TRUE else no)
-        if self.exact:
-            return phrase("{} if and only if {}", yes, self.finite)
-        sides = [
-            phrase("{} if {}", *side) for side in ((yes, self.finite), (no, self.infinite)) if side[1] is not FALSE
-        ]
-        return phrase("{}", sides or "is undecided")
+        return dichotomy((yes, no), self.finite, self.infinite, exact=self.exact) or phrase("is undecided")
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,11 +3,11 @@
 from typing import Any
 
 from propriety.api.answers.result import Result
-from propriety.render.advice import write_item, write_section
+from propriety.render import writer
 
 
 def write_finding(finding: Any, form: str) -> str:
-    return write_item(finding.words(), finding.listing, form)
+    return writer(form).item(finding.words(), finding.listing.splitlines())
 
 
 def _if_none(result: Result, topic: str) -> str:
@@ -24,12 +24,6 @@ def write_advice(result: Any, form: str) -> list[str]:
         if found and topic == "repairs":
             note = "Each is proved to give a proper posterior. Choose constants that suit you, and check again."
         if found or note:
-            sections.append(
-                write_section(
-                    topic.replace("_", " ").capitalize(),
-                    note,
-                    [write_finding(finding, form) for finding in found],
-                    form,
-                )
-            )
+            items = "".join(write_finding(finding, form) for finding in found).rstrip("\n")
+            sections.append(writer(form).section(topic.replace("_", " ").capitalize(), note, items))
     return sections

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 from propriety import render
 from propriety.api.answers.answer import Answer
 from propriety.api.answers.result import Result, regions_of
+from propriety.api.output.findings import write_advice
 from propriety.api.trusted.conclusions import MAIN
-from propriety.api.trusted.conditions import ALMOST_ALL_DATA, GIBBS, MARGINAL, verdict_of
-from propriety.kernel.invariance import Invariance
+from propriety.api.trusted.conditions import ALMOST_ALL_DATA, GIBBS, MARGINAL
 from propriety.readers.assertions import read_assertions
 from propriety.render import Article, Phrase, phrase
-from propriety.render.phrases import joined_by
-from propriety.strategies.conditions import tidy
+from propriety.render.phrases import dichotomy
 from propriety.terms import FALSE, TRUE, Condition, canonical
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 
 def render_answer(answer: Answer, form: str, detail: bool, verification: Verification | None = None) -> str:
     if MAIN not in answer.theorems:
-        return render.write(render.unanswered_article(answer.problem, answer.failure), form)
+        return render.writer(form, render.unanswered_article(answer.problem, answer.failure)).write()
     remarks = [
         *_on_prior(answer),
         *_on_marginals(answer),
@@ -47,13 +46,11 @@ def render_answer(answer: Answer, form: str, detail: bool, verification: Verific
     refutation = verification.refutation if verification is not None and isinstance(answer, Result) else None
     if refutation and refutation.values:
         at_point = refutation.result
-        articles.append(
-            _titled(render.article(at_point.problem, at_point.theorems[MAIN], detail=detail), "Counterexample")
-        )
-    written = [render.write(article, form).rstrip("\n") for article in articles]
+        remarks = [phrase("This contradicts the claim.")]
+        proof = render.article(at_point.problem, at_point.theorems[MAIN], detail=detail, remarks=remarks)
+        articles.append(_titled(proof, "Counterexample"))
+    written = [render.writer(form, article).write().rstrip("\n") for article in articles]
     if isinstance(answer, Result) and answer.advice:
-        from propriety.api.output.findings import write_advice
-
         written += write_advice(answer, form)
     return "\n\n".join([verification.headline(), *written] if verification is not None and form == "text" else written)
 
@@ -62,34 +59,18 @@ def _titled(article: Article, title: str) -> Article:
     return replace(article, title=title, source="")
 
 
-def _where(word: str | Phrase, opposite: str | Phrase, holds: Condition, fails: Condition, exact: bool) -> Phrase:
-    if TRUE in (holds, fails):
-        return phrase("{}", word if holds is TRUE else opposite)
-    if exact:
-        return phrase("{} if and only if {}", word, holds)
-    sides = [phrase("{} if {}", *side) for side in ((word, holds), (opposite, fails)) if side[1] is not FALSE]
-    return phrase("{}", sides or phrase("not shown to be {} or {}", word, opposite))
+def _propriety(regions: dict[str, Condition]) -> Phrase:
+    exact = regions["undecided"] is FALSE
+    words = dichotomy(("proper", "improper"), regions["proper"], regions["improper"], exact=exact)
+    return words or phrase("not shown to be proper or improper")
 
 
 def _on_prior(answer: Answer) -> Iterator[Phrase]:
-    if "prior" not in answer.theorems:
-        return
-    regions, context = regions_of(answer.theorems["prior"]), answer.problem.context
-    exact = verdict_of(regions) == "conditional"
-    yield phrase("The prior itself is {}.", _where("proper", "improper", regions["proper"], regions["improper"], exact))
-    maps: dict[tuple[Condition, Condition], list[Phrase]] = {}
-    relative = []
-    for theorem in answer.theorems.values():
-        if isinstance(claim := theorem.claim, Invariance):
-            holds, group = tidy(claim.holds, context), phrase("{} of {}", claim.group, claim.variable)
-            maps.setdefault((holds, tidy(claim.fails, context)), []).append(group)
-            relative += [group] * (claim.relative and holds is not TRUE)
-    for (holds, fails), groups in sorted(maps.items(), key=lambda item: item[0][0] is FALSE):
-        yes, no = phrase("invariant under {}", groups), phrase("not invariant under {}", joined_by(" or ", groups))
-        if holds is not FALSE or fails is not FALSE:
-            yield phrase("It is {}.", _where(yes, no, holds, fails, context.entails(holds | fails)))
-    if relative:
-        yield phrase("Under {} it changes by a constant factor at most.", relative)
+    if "prior" in answer.theorems:
+        from propriety.render.narration.invariance import invariance_remarks
+
+        yield phrase("The prior itself is {}.", _propriety(regions_of(answer.theorems["prior"])))
+        yield from invariance_remarks(answer.problem.context, answer.theorems.values())
 
 
 def _on_marginals(answer: Answer) -> Iterator[Phrase]:
@@ -124,6 +105,4 @@ def _on_claims(verification: Verification) -> Iterator[Phrase]:
 
 def typeset_verdict(result: Result) -> str:
     """One sentence, with its formulas between dollar signs."""
-    regions, exact = result.regions, result.verdict == "conditional"
-    words = _where("proper", "improper", regions["proper"], regions["improper"], exact)
-    return render.write_phrase(phrase("The posterior is {}.", words), "markdown")
+    return render.writer("markdown").line(phrase("The posterior is {}.", _propriety(result.regions)))

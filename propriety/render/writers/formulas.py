@@ -24,8 +24,16 @@ from propriety.terms import (
     Pow,
     Symbol,
     Term,
+    base_and_exponent,
 )
-from propriety.terms.layout import Monomial, gathered_constants, looks_negative, monomials, with_coefficient_absorbed
+from propriety.terms.layout import (
+    Monomial,
+    gathered_constants,
+    looks_negative,
+    monomials,
+    over_common_denominator,
+    with_coefficient_absorbed,
+)
 from propriety.terms.printing import Printer
 
 _ELEMENTARY = ("log", "sin", "cos", "tan", "sinh", "cosh", "tanh")
@@ -113,7 +121,7 @@ class TexPrinter(Printer):
 
     def product(self, part: Monomial) -> str:
         if not self.as_written:
-            part = with_coefficient_absorbed(part)
+            part = with_coefficient_absorbed(_without_inner_fractions(part))
             part = Monomial(part.coefficient, tuple(gathered_constants(part.factors, self.variables)))
         above, below = self.numerator_and_denominator(part)
         if not below:
@@ -223,6 +231,17 @@ class TexPrinter(Printer):
         body = self.write(whole.body)
         bracketed = len(monomials(whole.body)) > 1 or looks_negative(whole.body)
         return f"{_OPERATORS[whole.kind]}{limits} {self.group(body) if bracketed else body}"
+
+
+def _without_inner_fractions(part: Monomial) -> Monomial:
+    """1/(2(a + b)) for 1/(4((a + b)/2))."""
+    coefficient, found = part.coefficient, []
+    for factor in part.factors:
+        base, exponent = base_and_exponent(factor)
+        if exponent is MINUS_ONE and isinstance(base, Add) and (halved := over_common_denominator(monomials(base))):
+            coefficient, factor = coefficient / halved.coefficient, Pow(halved.factors[0], MINUS_ONE)
+        found.append(factor)
+    return Monomial(coefficient, tuple(found)) if coefficient > 0 else part
 
 
 def _is_open(term: Term) -> bool:

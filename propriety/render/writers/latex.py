@@ -1,9 +1,9 @@
 """LaTeX that compiles with `texlive-latex-base` alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from propriety.render.document import Glyph, Listing, Math
+from propriety.render.document import Glyph, Listing, Math, Phrase
 from propriety.render.writers import names, widths
 from propriety.render.writers.formulas import TexPrinter
 from propriety.render.writers.writer import Display, Writer, lemma_paragraph
@@ -13,6 +13,9 @@ PACKAGES = r"\usepackage{amsmath,amssymb,amsthm,graphicx}"
 # A fragment uses the environments of the document that it is put into, if that has them.
 ENVIRONMENTS = r"""\ifdefined\proposition\else\newtheorem{proposition}{Proposition}\fi
 \ifdefined\lemma\else\newtheorem{lemma}{Lemma}\fi"""
+_SETTINGS = r"\begingroup\sloppy\allowdisplaybreaks\binoppenalty=9000 \relpenalty=1500"
+_NOTATION = r"""\noindent\emph{Notation.} $f \asymp g$ means that $f/g$ stays between two positive constants, which may
+depend on the parameters and the data, and $f \sim g$ that $f/g \to 1$.\par\medskip"""
 
 
 class TexFormulas(Writer):
@@ -30,8 +33,10 @@ class TexFormulas(Writer):
 
     def inline(self, formula: Math) -> str | None:
         tex = self.undisplayed(formula)
-        fits = widths.width(tex[1:-1]) <= LONGEST_INLINE and widths.longest_run(tex[1:-1]) <= LONGEST_UNBROKEN
-        return tex if fits and r"\begin" not in tex else None
+        width = widths.width(tex[1:-1])
+        if width > LONGEST_INLINE or r"\begin" in tex:
+            return None
+        return tex if width <= LONGEST_UNBROKEN or widths.longest_run(tex[1:-1]) <= LONGEST_UNBROKEN else None
 
     def rows(self, display: Display) -> list[str]:
         self.printer.displayed = True
@@ -59,12 +64,21 @@ class LatexWriter(TexFormulas):
         return rf"\[ {rows[0]} \]" if len(rows) == 1 else f"\\begin{{align*}}\n{aligned(rows)}\n\\end{{align*}}"
 
     def listing(self, listing: Listing, depth: int) -> str:
-        lines = (
-            rf"\item[\normalfont\scriptsize {number}] {_indentation(line)}{self.code(line.strip())}"
-            for number, line in listing.lines
-        )
+        return self._lines((rf"\normalfont\scriptsize {number}", line) for number, line in listing.lines)
+
+    def _lines(self, labelled: Iterable[tuple[str, str]]) -> str:
+        lines = (rf"\item[{label}] {_indentation(line)}{self.code(line.strip())}" for label, line in labelled)
         start = r"\begin{list}{}{\itemsep=0pt \parsep=0pt \leftmargin=3em \labelwidth=2em}\raggedright\small"
         return "\n".join((start, *lines, r"\end{list}"))
+
+    def item(self, words: Phrase, diff: Sequence[str]) -> str:
+        """On paper, a change needs only the lines that go and those that come."""
+        changed = [(f"${line[0]}$", line[1:]) for line in diff if re.match(r"(?!--- a/|\+\+\+ b/)[-+]", line)]
+        return f"\\item\\relax {self.line(words)}\n" + (f"{self._lines(changed)}\n" if changed else "")
+
+    def section(self, heading: str, note: str, items: str) -> str:
+        listed = f"\n\\begin{{itemize}}\n{items}\n\\end{{itemize}}" if items else ""
+        return f"\\paragraph{{{heading}.}} {note}{listed}"
 
     def write(self) -> str:
         article = self.article
@@ -79,9 +93,7 @@ class LatexWriter(TexFormulas):
             found.append(r"\noindent\emph{Remark.} " + "\n\n".join(self.blocks(self.findings())))
         if article.steps:
             found += (r"\medskip", *self.blocks(article.steps))
-        return (
-            "\n\n".join((r"\begingroup\sloppy\allowdisplaybreaks\binoppenalty=3000", *found, r"\par\endgroup")) + "\n"
-        )
+        return "\n\n".join((_SETTINGS, *found, r"\par\endgroup")) + "\n"
 
 
 def _tied(text: str) -> str:
@@ -117,21 +129,18 @@ def _with_lemmas_once(bodies: Sequence[str]) -> list[str]:
     return [re.sub(r"(?s)\\begin\{lemma\}.*?\\end\{lemma\}\n*", first_only, body) for body in bodies]
 
 
-def fragment(bodies: Sequence[str]) -> str:
-    return "\n".join((f"% Needs {PACKAGES}", ENVIRONMENTS, "", *_with_lemmas_once(bodies)))
+def _body(sections: Sequence[str]) -> str:
+    body = "\\bigskip\n\n".join(_with_lemmas_once(sections))
+    return f"{_NOTATION}\n\n{body}" if r"\asymp" in body else body
 
 
-def whole_document(bodies: Sequence[str], heading: str) -> str:
+def latex_fragment(sections: Sequence[str]) -> str:
+    """For `\\input` into a document that loads the packages named on its first line."""
+    return "\n".join((f"% Needs {PACKAGES}", ENVIRONMENTS, "", _body(sections)))
+
+
+def latex_document(sections: Sequence[str]) -> str:
+    """Several sections make an appendix."""
     top = [r"\documentclass[11pt]{article}", r"\usepackage[a4paper,margin=30mm]{geometry}", PACKAGES, ENVIRONMENTS]
-    section = [rf"\section*{{\raggedright {names.escape_text(heading)}}}"] if heading else []
-    return "\n".join(
-        (
-            *top,
-            r"\begin{document}",
-            *section,
-            "",
-            "\\bigskip\n\n".join(_with_lemmas_once(bodies)),
-            r"\end{document}",
-            "",
-        )
-    )
+    heading = [r"\section*{Appendix: proofs of propriety}"] * (len(sections) > 1)
+    return "\n".join((*top, r"\begin{document}", *heading, "", _body(sections), r"\end{document}", ""))

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from propriety.render.document import Listing, Math
+from propriety.render.document import Listing, Math, Phrase
 from propriety.render.writers.latex import TexFormulas, aligned
 from propriety.render.writers.text import printable
 from propriety.render.writers.writer import Display
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>&#36;</span>", "\\": "&#92;"}
-
+_ESCAPES = str.maketrans(_ENTITIES | {mark: f"\\{mark}" for mark in "`*_[]#|~"})
 
 # Some viewers take a backslash before punctuation for Markdown's own, even within a formula.
 _COMMANDS = {",": "thinspace", "{": "lbrace", "}": "rbrace", "|": "Vert", "\\": "cr"}
@@ -21,7 +21,7 @@ def _portable(tex: str) -> str:
 
 
 def escape(text: str) -> str:
-    return "".join(_ENTITIES.get(c) or (f"\\{c}" if c in "`*_[]#|~" else c) for c in printable(text))
+    return printable(text).translate(_ESCAPES)
 
 
 def fence(text: str, least: int) -> str:
@@ -53,6 +53,14 @@ class MarkdownWriter(TexFormulas):
     def listing(self, listing: Listing, depth: int) -> str:
         text = "\n".join(f"{number:>4} | {printable(line)}" for number, line in listing.lines)
         return f"{fence(text, 3)}\n{text}\n{fence(text, 3)}"
+
+    def item(self, words: Phrase, diff: Sequence[str]) -> str:
+        marks = fence("\n".join(diff), 3)
+        block = "".join(f"\n  {printable(line)}" for line in ("", f"{marks}diff", *diff, marks)) if diff else ""
+        return f"- {self.line(words)}{block}\n"
+
+    def section(self, heading: str, note: str, items: str) -> str:
+        return f"{f'**{heading}.** {note}'.rstrip()}\n\n{items}".rstrip("\n")
 
     def write(self) -> str:
         return self.headed_sections()

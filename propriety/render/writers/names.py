@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _GREEK_NAMES = (
     "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi",
@@ -39,6 +40,7 @@ _ACCENTS = dict(
 _DECORATIONS = {"hat": "hat", "bar": "bar", "tilde": "tilde", "\u0302": "hat", "\u0304": "bar", "\u0303": "tilde"}
 _OPERATORS = re.compile(r"(?<![A-Za-z\\])(log|exp|max|min|det|dim|sup|inf|lim|rank)(?![A-Za-z])")
 _LONGEST_WORD, _SHORT_CODE = 24, 16
+_PLAIN_WORDS = re.compile(rf"(?:[A-Za-z0-9.,;:()'-]{{0,{_LONGEST_WORD - 1}}}+(?: |\Z))*+")
 
 
 def _character(character: str) -> str:
@@ -68,6 +70,8 @@ def _with_breaks(text: str, spelled: list[str], after: str = "") -> str:
 
 
 def escape_text(text: str) -> str:
+    if _PLAIN_WORDS.fullmatch(text):
+        return text
     text = unicodedata.normalize("NFC", text)
     return _with_breaks(text, [_character(character) for character in text])
 
@@ -83,6 +87,7 @@ def escape_code(text: str) -> str:
     return rf"\textup{{\texttt{{{_with_breaks(text, [_code_character(c) for c in text], after='(,*+/|')}}}}}"
 
 
+@lru_cache(maxsize=1024)
 def notation(text: str) -> str:
     """The prover's own notation."""
     text = _OPERATORS.sub(lambda m: r"\operatorname{rank}" if m[0] == "rank" else f"\\{m[0]} ", text)
@@ -109,6 +114,7 @@ def upright(word: str) -> str:
     return rf"\textnormal{{{''.join(map(_character, word))}}}"
 
 
+@lru_cache(maxsize=1024)
 def symbol_parts(name: str) -> tuple[str, tuple[str, ...]]:
     """A name's letter and its subscripts: `sigma_y` is σ with y, `nu0` is ν with 0, and `ybar` is ȳ."""
     name = re.sub(r"_(hat|bar|tilde)(?=_|$)", r"\1", unicodedata.normalize("NFD", name))

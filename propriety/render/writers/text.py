@@ -10,11 +10,13 @@ from propriety.render.writers.writer import Display, Writer
 WIDTH = 100
 _LONGEST_INLINE = 70
 _TIE = "\0"  # a space at which a line does not break
+_PLAIN_SCRIPT = re.compile(r"([_^])\{([\w∞]+)\}")
+_BRACKETS = str.maketrans("{}⦃⦄", "(){}")
 
 
 def printable(text: str) -> str:
     """No user's text can move the cursor or change the colours."""
-    return "".join(c if c.isprintable() else " " for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 class TextWriter(Writer):
@@ -28,8 +30,8 @@ class TextWriter(Writer):
         return piece.text if isinstance(piece, Glyph) else piece.replace("∼", "~")
 
     def undisplayed(self, formula: Math) -> str:
-        text = re.sub(r"([_^])\{([\w∞]+)\}", r"\1\2", self.formula(formula))
-        return printable(text.translate(str.maketrans("{}⦃⦄", "(){}")))
+        text = _PLAIN_SCRIPT.sub(r"\1\2", self.formula(formula))
+        return printable(text.translate(_BRACKETS))
 
     def inline(self, formula: Math) -> str | None:
         text = self.undisplayed(formula)
@@ -70,6 +72,14 @@ class TextWriter(Writer):
 
     def listing(self, listing: Listing, depth: int) -> str:
         return "\n".join(f"{'  ' * depth}{number:>6} | {printable(line)}" for number, line in listing.lines)
+
+    def item(self, words: Phrase, diff: Sequence[str]) -> str:
+        sentence = _fill(" ".join(self.line(words).split()), "- ", "  ")
+        lines = "".join(f"\n    {printable(line)}".rstrip(" ") for line in diff)
+        return f"{sentence}\n{lines}\n\n" if diff else f"{sentence}\n"
+
+    def section(self, heading: str, note: str, items: str) -> str:
+        return f"{_fill(f'{heading}. {note}', '', '')}\n\n{items}".rstrip("\n")
 
     def write(self) -> str:
         return self.headed_sections()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,6 +48,7 @@ def _group(tokens: list[str], at: int, small: bool) -> tuple[float, int]:
     return min(size, 0.8) if small and token not in _WORDS else size, at + 1
 
 
+@lru_cache(maxsize=1024)
 def width(tex: str) -> float:
     return _group(["{", *_TOKEN.findall(tex)], 0, False)[0]
 

@@ -39,6 +39,7 @@ class Writer(ABC):
         self.article = article
         self.printer = self.printer_class(article.names, article.letters)
         self.printer.variables = article.variables
+        self._inlined: dict[tuple[Math, int], str | None] = {}
 
     @abstractmethod
     def text(self, text: str) -> str: ...
@@ -61,6 +62,13 @@ class Writer(ABC):
 
     @abstractmethod
     def write(self) -> str: ...
+
+    @abstractmethod
+    def item(self, words: Phrase, diff: Sequence[str]) -> str:
+        """An entry of a list: a few sentences, and the lines of a change that go with them."""
+
+    @abstractmethod
+    def section(self, heading: str, note: str, items: str) -> str: ...
 
     def formula(self, formula: Math) -> str:
         nodes = [n for piece in formula.pieces for n in _nodes(piece)]
@@ -88,7 +96,7 @@ class Writer(ABC):
                 if isinstance(display, Display):
                     found[-2], span = Display(display.formula, display.punctuation + mark), span[len(mark) :]
             if isinstance(span, Math):
-                written = None if span.displayed else self.inline(span)
+                written = None if span.displayed else self._inline(span)
             else:
                 written = self.code(span.text) if isinstance(span, Code) else self.text(span)
             if written is None and isinstance(span, Math):
@@ -96,6 +104,12 @@ class Writer(ABC):
             else:
                 found[-1] = f"{found[-1]}{written}"
         return [p.strip() if isinstance(p, str) else p for p in found if not isinstance(p, str) or p.strip()]
+
+    def _inline(self, formula: Math) -> str | None:
+        key = formula, len(self.printer.taken)  # a newly taken name may change the spelling of an index
+        if key not in self._inlined:
+            self._inlined[key] = self.inline(formula)
+        return self._inlined[key]
 
     def line(self, words: Phrase) -> str:
         """The phrase with no display in it."""

@@ -228,7 +228,9 @@ def tidy_with_complement(condition: Condition, context: Context) -> tuple[Condit
         return condition, ~condition
     key = (tidy_with_complement, condition)
     if key not in context.memory:
-        context.memory[key] = _tidy(with_simple_atoms(condition, context), context)
+        holds, fails = context.memory[key] = _tidy(with_simple_atoms(condition, context), context)
+        for known, pair in ((holds, (holds, fails)), (fails, (fails, holds)), (~condition, (fails, holds))):
+            context.memory.setdefault((tidy_with_complement, known), pair)
     found: tuple[Condition, Condition] = context.memory[key]
     return found
 
@@ -274,3 +276,11 @@ def _with_magnitudes(condition: Condition, context: Context) -> Condition:
 def tidy(condition: Condition, context: Context) -> Condition:
     """A short condition that is equivalent to this one under the context."""
     return tidy_with_complement(condition, context)[0]
+
+
+def is_void(condition: Condition, context: Context) -> bool:
+    """Whether `tidy` would give `FALSE`. This does not spend time on the wording."""
+    try:
+        return next(_Minimiser(context).cubes(with_simple_atoms(condition, context), {}), None) is None
+    except _TooLargeError:
+        return not context.allows(condition)

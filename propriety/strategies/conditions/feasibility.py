@@ -4,9 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from propriety.kernel.arithmetic.linear import is_linear, solvable
 from propriety.kernel.context import Context
-from propriety.terms import Condition, Every, Relation, Symbol, all_of, by_rank
+from propriety.terms import Condition, Every, Relation, Symbol, all_of, by_rank, remembered
 
 MAX_SOLVER_CALLS = 150
+
+
+@remembered
+def _solvable(conditions: frozenset[Condition]) -> bool | None:
+    """The cases of one proof ask about the same comparisons again and again."""
+    return solvable(sorted(conditions, key=by_rank))
 
 
 class Feasibility:
@@ -16,7 +22,7 @@ class Feasibility:
         self.context = context
         self.solver_calls = 0
         self._hypotheses = [a for a in context.assumptions if type(a) is not Every]
-        self._answers: dict[frozenset[Condition], bool] = {}
+        self._answers: dict[frozenset[Condition], bool] = context.memory.setdefault(Feasibility, {})
 
     def __call__(self, relations: Iterable[Relation]) -> bool:
         key = frozenset[Condition](relations)
@@ -41,7 +47,7 @@ class Feasibility:
         own = [member for member in group if member in asked]
         key = frozenset(own)
         if own and key not in self._answers:
-            answer = solvable(group)
+            answer = _solvable(frozenset(group))
             exact = answer and all(map(is_linear, group))
             if answer is not False and not exact and self.solver_calls < MAX_SOLVER_CALLS:
                 self.solver_calls += 1
