@@ -78,7 +78,7 @@ class Context:
         if condition is TRUE or condition in self._assumed:
             return True
         if type(condition) is Relation:
-            return not self._table.signs(condition.term) & ~condition.signs
+            return self._table.shows(condition)
         if type(condition) is And:
             return all(map(self.evidently, condition.parts))
         return type(condition) is Or and any(map(self.evidently, condition.parts))
@@ -98,7 +98,7 @@ class Context:
             return False
         if type(condition) is Relation and not self._signs_by_parts(condition.term) & ~condition.signs:
             return True
-        return solver.refutes(self.assumptions, ~condition, self._table)
+        return solver.refutes(self.assumptions, ~condition)
 
     def _signs_by_parts(self, term: Term) -> int:
         """The solver does better on each factor, or on a general term, than on the whole."""
@@ -140,7 +140,7 @@ class Context:
     def allows(self, condition: Condition = TRUE) -> bool:
         """False if the condition is proved impossible; True says nothing."""
         if condition is TRUE:
-            return not solver.refutes(self.assumptions, TRUE, self._table)
+            return not solver.refutes(self.assumptions, TRUE)
         return not self.entails(~condition)
 
     def require(self, condition: Condition) -> None:

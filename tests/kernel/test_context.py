@@ -13,6 +13,12 @@ RANGE = "(j, 1, n)"
 UNEQUAL = "n >= 2; y[j] > 0; y[1] != y[2]"
 
 
+@pytest.fixture
+def forgetful(monkeypatch):
+    """For a test that changes the solver: it neither sees nor leaves a remembered answer."""
+    monkeypatch.setattr(solver, "_refutes", solver._refutes.__wrapped__)
+
+
 def entails(given, goal):
     keys = {"density": "exp(-unused^2)", "over": ["unused"], "integer": ["n"], "given": given.split(";")}
     problem = read_posterior(keys)
@@ -56,6 +62,23 @@ def test_a_hypothesis_is_used_and_needed(enough, too_little, goal):
     assert not entails(too_little, goal)
 
 
+@pytest.mark.parametrize(
+    ("enough", "too_little", "goal"),
+    [
+        ("d >= 1; c > 0", "d >= 0; c > 0", "c^2*d - c^2 + 1 > 0"),
+        ("g > 0; r < 1", "g > 0; r <= 1", "g - g*r > 0"),
+        ("g > 0; r < 1", "g >= 0; r < 1", "g - g*r > 0"),
+        ("n >= 1", "n >= 0", "3^n > 1"),
+        ("x > 0; a > 0", "x > 0; a >= 0", "(1 + x)^(-a) < 1"),
+        ("n >= 2", "n >= 1", "binomial(n, 2) > 0"),
+    ],
+)
+def test_bounds_settle_common_questions_without_z3(enough, too_little, goal, monkeypatch, forgetful):
+    monkeypatch.setattr(solver, "_ask", lambda *_, **__: "unknown")
+    assert entails(enough, goal)
+    assert not entails(too_little, goal)
+
+
 def test_an_undefined_term_does_not_make_the_hypotheses_contradictory():
     assert not entails("x == 0", "1/x > 0 or a > 0")
     assert not entails("x < 0", "sqrt(x) < 0 or a > 0")
@@ -70,7 +93,7 @@ def test_an_undefined_term_does_not_make_the_hypotheses_contradictory():
         (f"y[j] == 0; y[1] == 0 or Max(y[j]/y[1], {RANGE}) > 0", "a != 0"),
     ],
 )
-def test_an_aggregate_says_nothing_where_its_term_is_undefined(given, goal, monkeypatch):
+def test_an_aggregate_says_nothing_where_its_term_is_undefined(given, goal, monkeypatch, forgetful):
     monkeypatch.setattr(solver, "has_example", lambda *_: False)
     assert not entails(f"n >= 1; {given}", goal)
 

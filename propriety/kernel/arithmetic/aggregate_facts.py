@@ -16,6 +16,7 @@ from propriety.terms import (
     Aggregate,
     Call,
     Condition,
+    E,
     Indexed,
     Node,
     Number,
@@ -41,26 +42,27 @@ def witness(role: str, *about: Term) -> Term:
 
 
 @remembered
-def _cancellable_parts_exist(node: Node) -> Condition:
+def _cancellable_parts_exist(node: Node, within_functions: bool) -> Condition:
     """Nothing cancels between the inside of an aggregate and the outside."""
-    if isinstance(node, Aggregate):
+    if isinstance(node, Aggregate) or (isinstance(node, Call) and not within_functions):
         return TRUE
-    inner = all_of(map(_cancellable_parts_exist, node.children))
+    inner = all_of(_cancellable_parts_exist(child, within_functions) for child in node.children)
     if isinstance(node, Call) and node.name == "log":
         return inner & (node.arguments[0] > 0)
-    return inner & domain_of_power(node.base, node.exponent) if isinstance(node, Pow) else inner
+    return inner & domain_of_power(node.base, node.exponent) if isinstance(node, Pow) and node.base is not E else inner
 
 
 def _member(whole: Aggregate, index: Term) -> tuple[Term, Condition]:
     """The term at a particular index, and the condition for it to be defined and to take part."""
     value, counted = term_at(whole, index)
-    return value, counted & substitute(_cancellable_parts_exist(whole.body), {whole.index: index})
+    return value, counted & substitute(_cancellable_parts_exist(whole.body, True), {whole.index: index})
 
 
-def _defined_throughout(whole: Aggregate) -> Condition:
-    """The witness is an index at which the term is undefined, if there is one."""
+def _may_be_multiplied_out(whole: Aggregate) -> Condition:
+    """At every index: the witness is one at which a root or a denominator does not exist, if there is one."""
     index = witness("undefined", whole)
-    return implies(term_at(whole, index)[1], substitute(_cancellable_parts_exist(whole.body), {whole.index: index}))
+    exist = substitute(_cancellable_parts_exist(whole.body, False), {whole.index: index})
+    return implies(term_at(whole, index)[1], exist)
 
 
 def _is_count(whole: Aggregate) -> bool:
@@ -126,7 +128,9 @@ def _of_aggregate(whole: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condi
         yield implies(occupied & (least >= 0) & (most <= 1), whole <= least)
         yield implies(occupied & (least >= 1), whole >= most)
         return
-    yield implies(TRUE if expand(whole.body) is whole.body else _defined_throughout(whole), whole.equals(expand(whole)))
+    yield implies(
+        TRUE if expand(whole.body) is whole.body else _may_be_multiplied_out(whole), whole.equals(expand(whole))
+    )
     yield implies(occupied, (whole >= most + (count - 1) * least) & (whole <= least + (count - 1) * most))
 
 
@@ -178,5 +182,6 @@ def _jensen(plain: Aggregate, curved: Aggregate, indices: tuple[Term, ...]) -> I
     spread = _extreme("Max", plain) > _extreme("Min", plain)
     unequal = any_of(a.differs(b) & one & other for (a, one), (b, other) in combinations(members, 2))
     yield implies(
-        defined & _defined_throughout(plain), (gap >= 0) & implies(unequal | spread, gap > 0) & (spread | gap.equals(0))
+        defined & _may_be_multiplied_out(plain),
+        (gap >= 0) & implies(unequal | spread, gap > 0) & (spread | gap.equals(0)),
     )

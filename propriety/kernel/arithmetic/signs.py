@@ -20,18 +20,22 @@ from propriety.terms import (
     TRUE,
     Add,
     Aggregate,
+    And,
     Call,
     Condition,
     Constant,
+    E,
     Every,
     Indexed,
     Mul,
     Number,
+    Or,
     Piecewise,
     Pow,
     Rational,
     Relation,
     Term,
+    by_rank,
     coefficient_and_rest,
     conjuncts,
     content,
@@ -42,6 +46,9 @@ from propriety.terms import (
     sign_of_number,
     substitute,
 )
+from propriety.terms.algebra import linear
+
+MAX_SUBSTITUTIONS = 3
 
 # A lower bound, and whether it is strict. An upper bound is kept as a lower bound of the negative.
 Bound = tuple[Rational | float, bool]
@@ -110,6 +117,28 @@ class SignTable:
             found = self._found[term] = found or ANY_SIGN
         return found
 
+    def shows(self, condition: Condition) -> bool:
+        if type(condition) is Relation:
+            return not self.signs(condition.term) & ~condition.signs
+        if type(condition) is And:
+            return all(map(self.shows, condition.parts))
+        return condition is TRUE or (type(condition) is Or and any(map(self.shows, condition.parts)))
+
+    def is_bounded_below(self, term: Term, strictly: bool, depth: int = MAX_SUBSTITUTIONS) -> bool:
+        """By zero. A term that is affine in a symbol, with a slope of known sign, is least at that symbol's bound."""
+        if not self.signs(term) & (NONPOSITIVE if strictly else NEGATIVE):
+            return True
+        for symbol in sorted(term.symbols, key=by_rank) if depth and type(term) is Add else ():
+            if ((symbol, 1) in self._bounds or (symbol, -1) in self._bounds) and (line := linear(term, symbol)):
+                slope, intercept = line
+                for side in (1, -1):
+                    bound, is_strict = self._bounds.get((symbol, side), _UNBOUNDED)
+                    if not isinstance(bound, float) and self.is_bounded_below(slope * side, False, depth - 1):
+                        exceeded = is_strict and self.signs(slope * side) == POSITIVE
+                        least = slope * (bound * side) + intercept
+                        return self.is_bounded_below(least, strictly and not exceeded, depth - 1)
+        return False
+
     def _by_assumption(self, term: Term) -> int:
         factor, rest = content(term)
         assumed = self._assumed.get(rest, ANY_SIGN)
@@ -133,11 +162,20 @@ class SignTable:
             bound = max(
                 self._bounds.get((core, direction), _UNBOUNDED),
                 _UNBOUNDED if signs & NEGATIVE else (0, signs == POSITIVE),
+                self._bound_on_power(core, direction),
             )
             if bound[0] == -inf:
                 return _UNBOUNDED
             total, strict = total + bound[0] * factor * (direction * side), strict or bound[1]
         return total, strict
+
+    def _bound_on_power(self, term: Term, side: int) -> Bound:
+        """For a positive base, `side` times (base^exponent - 1) has the sign of `side`·(base - 1)·exponent."""
+        if type(term) is not Pow or self.signs(term.base) != POSITIVE:
+            return _UNBOUNDED
+        excess = _TIMES[POSITIVE if term.base is E else self.signs(term.base - 1), self.signs(term.exponent)]
+        excess = excess if side > 0 else mirrored(excess)
+        return _UNBOUNDED if excess & NEGATIVE else (side, excess == POSITIVE)
 
     def by_shape(self, term: Term, signs: Signs) -> int:
         """Of a product, a power or a function's value, given a way to find the signs of its parts."""
@@ -164,7 +202,11 @@ class SignTable:
                         for part in conjuncts(instance):
                             self._absorb(part)
             case Piecewise(branches):
-                return reduce(int.__or__, (self.signs(value) for value, _ in branches))
+                last = next((k for k, (_, condition) in enumerate(branches) if self.shows(condition)), len(branches))
+                return reduce(int.__or__, (self.signs(value) for value, _ in branches[: last + 1]))
+            case Call(name, arguments) if define := FUNCTIONS[name].definition:
+                if FUNCTIONS[name].same_sign(*arguments) is None:
+                    return self.signs(define(*arguments))
             case Aggregate():
                 return self.of_aggregate(term, self.signs(term.body))
         return self.by_shape(term, self.signs)

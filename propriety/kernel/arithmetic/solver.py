@@ -20,6 +20,7 @@ from propriety.terms import (
     ANY_SIGN,
     MINUS_ONE,
     NEGATIVE,
+    NONZERO,
     NULL,
     POSITIVE,
     TRUE,
@@ -44,6 +45,7 @@ from propriety.terms import (
     relation,
     remembered,
 )
+from propriety.terms.algebra import is_zero
 
 MAX_ATOMS = 120
 FACT_ROUNDS = 5
@@ -203,13 +205,28 @@ class _Query:
         return bool(linear) and _ask(linear, self.atoms, linear=True) == "unsat"
 
 
-def refutes(assumptions: Iterable[Condition], goal: Condition, table: SignTable) -> bool:
-    """Whether the goal is proved impossible under the assumptions, of which `table` is the table of signs."""
-    conditions = [*_relevant(assumptions, goal), goal]
+def refutes(assumptions: Iterable[Condition], goal: Condition) -> bool:
+    """Whether the goal is proved impossible under the assumptions."""
+    return _refutes(tuple(_relevant(assumptions, goal)), goal)
+
+
+def _is_excluded(goal: Relation, table: SignTable) -> bool:
+    if goal.signs == NONZERO:
+        return is_zero(goal.term)
+    sides = (side for side, sign in ((1, POSITIVE), (-1, NEGATIVE)) if not goal.signs & sign)
+    return any(table.is_bounded_below(goal.term * side, bool(goal.signs & NULL)) for side in sides)
+
+
+@remembered
+def _refutes(assumptions: tuple[Condition, ...], goal: Condition) -> bool:
+    conditions = [*assumptions, goal]
     if (answer := solvable(conditions)) is False or (answer and all(map(is_linear, conditions))):
         return not answer
-    if has_example(tuple(conditions[:-1]), goal):
+    if has_example(assumptions, goal):
         return False
+    table = SignTable(assumptions)
+    if type(goal) is Relation and _is_excluded(goal, table):
+        return True
     query = _Query(conditions, table)
     query.add(list(query.evident_facts()))
     if query.is_unsatisfiable():
