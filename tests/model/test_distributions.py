@@ -3,14 +3,15 @@
 import math
 import random
 from fractions import Fraction as F
+from itertools import product
 
 import pytest
 from scipy import special, stats
 
 from propriety.kernel.context import Context
 from propriety.kernel.models.enclosure.ranges import Ranges
-from propriety.model.distributions import DISTRIBUTIONS, density, exact_arguments, expand
-from propriety.model.graph import node, vector
+from propriety.model.distributions import DISTRIBUTIONS, MAX_SUMMED_COUNT, density, exact_arguments, expand
+from propriety.model.graph import matrix, node, vector
 
 REFERENCE = {
     "normal": stats.norm,
@@ -58,7 +59,7 @@ REFERENCE = {
 
 
 def value(expression):
-    found = Ranges(Context())(expression)
+    found = Ranges(Context(), sharp=True)(expression)
     assert found.total and found.high - found.low < 1e-6
     return found.low
 
@@ -97,6 +98,36 @@ def test_formulas_and_bounds(name):
             assert value(expand(node("log_cdf", *call.args))) == pytest.approx(law.logcdf(float(y)), abs=1e-6)
 
 
+@pytest.mark.parametrize("name", [name for name, entry in DISTRIBUTIONS.items() if entry.peak])
+def test_a_peak_bounds_the_density_at_extreme_arguments(name):
+    entry = DISTRIBUTIONS[name]
+    choices = {"real": (-3, 2), "open_unit": (F(1, 100), F(9, 10))}
+    for args in product(*(choices.get(domain, (F(1, 20), 1, 30)) for domain in entry.domains[1:])):
+        if name == "uniform" and args[0] >= args[1]:
+            continue
+        law = REFERENCE[name](*map(float, args))
+        for y in law.rvs(4, random_state=0):
+            if 0 < (found := law.pdf(y)) < math.inf and (entry.domains[0] == "real" or 1e-100 < y < 1e100):
+                assert found <= Ranges(Context())(entry.peak(*exact_arguments(density(name, F(y), *args)))).high * 1.001
+
+
+@pytest.mark.parametrize("name", [name for name in REFERENCE if DISTRIBUTIONS[name].domains[0] == "count"])
+def test_tails_of_counts(name):
+    for _, law, y, args in draws(name):
+        if (below := expand(node("log_cdf", name, y, *args))) is not None and law.sf(y) > 1e-6:
+            assert value(below) == pytest.approx(law.logcdf(y), abs=1e-6)
+            assert value(expand(node("log_ccdf", name, y, *args))) == pytest.approx(law.logsf(y), abs=1e-6)
+        else:
+            assert name == "hypergeometric" or y > MAX_SUMMED_COUNT or law.sf(y) <= 1e-6
+
+
+@pytest.mark.parametrize("name", [name for name, entry in DISTRIBUTIONS.items() if entry.tail])
+def test_the_order_of_a_heavy_tail(name):
+    for entry, law, y, args in draws(name):
+        slope = (law.logpdf(1e9) - law.logpdf(1e8)) / math.log(10)
+        assert slope == pytest.approx(-1 - entry.tail(y, *args), abs=1e-5)
+
+
 @pytest.mark.parametrize("name", [name for name, entry in DISTRIBUTIONS.items() if entry.residual])
 def test_a_location_scale_density_depends_on_its_standardised_residual(name):
     """At one quantile, the standardised residual and the density times the scale are the same for all arguments."""
@@ -113,7 +144,20 @@ def test_a_location_scale_density_depends_on_its_standardised_residual(name):
 def test_formulas_on_vectors():
     p, x = [F(1, 5), F(3, 10), F(1, 2)], [F(-1), F(1, 2), F(2)]
     floats = list(map(float, p))
+    root = [[2, 0], [F(-1, 2), 1]]
+    spread = [[4, -1], [-1, F(5, 4)]]
+    gaussian = stats.multivariate_normal([0, 3], [[4, -1], [-1, 1.25]]).logpdf([1, 2])
     expected = [
+        (density("multi_normal", vector([1, 2]), vector([0, 3]), matrix(spread)), gaussian),
+        (density("multi_normal_cholesky", vector([1, 2]), vector([0, 3]), matrix(root)), gaussian),
+        (
+            density("multinomial_logit", vector([1, 0, 3]), vector(x)),
+            stats.multinomial(4, special.softmax([-1, 0.5, 2])).logpmf([1, 0, 3]),
+        ),
+        (
+            density("dirichlet_multinomial", vector([1, 0, 3]), vector(p)),
+            stats.dirichlet_multinomial(floats, 4).logpmf([1, 0, 3]),
+        ),
         (density("dirichlet", vector(p), vector([2, 3, 4])), stats.dirichlet([2, 3, 4]).logpdf(floats)),
         (density("multinomial", vector([1, 0, 3]), vector(p)), stats.multinomial(4, floats).logpmf([1, 0, 3])),
         (density("categorical", 2, vector(p)), math.log(0.3)),

@@ -231,6 +231,11 @@ def _arange(_: Step, *ends: Array) -> Array:
     return from_list([graph.add(start, graph.mul(i, stride)) for i in range(size)])
 
 
+def _repeat(step: Step, array: Array, times: Array) -> Array:
+    checked([array.size, whole(times).max(initial=0)])
+    return np.repeat(array, whole(times), step["axis"])
+
+
 def _nonzero(step: Step, array: Array) -> Array:
     return np.nonzero(whole(array) if array.dtype == object else array)[step["axis"]]
 
@@ -246,6 +251,7 @@ _OPERATIONS: dict[str, Callable[..., Array]] = {
     "broadcast": lambda _, x, other: np.broadcast_to(x, np.broadcast_shapes(x.shape, other.shape)),
     "stack": lambda _, *xs: np.stack(_alike(xs)) if xs else np.zeros(0, np.int64),
     "join": lambda _, axis, *xs: np.concatenate(_alike(xs), int(whole(axis))),
+    "repeat": _repeat,
     "arange": _arange,
     "eye": lambda _, n, m, k: _band(np.eye, n, m, k),
     "tri": lambda _, n, m, k: _band(np.tri, n, m, k),

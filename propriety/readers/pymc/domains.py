@@ -11,7 +11,7 @@ from propriety.model.distributions import density
 from propriety.model.graph import PI, Node, Scalar, add, apply, matrix, mul, unknown
 from propriety.model.model import Parameter, declare_constrained, declare_reals
 from propriety.readers.pymc.arrays import Array, checked, exact, from_list, whole
-from propriety.readers.pymc.laws import Laws
+from propriety.readers.pymc.laws import Law, Laws
 from propriety.readers.pymc.steps import NotUnderstood, Step
 
 
@@ -27,16 +27,14 @@ def declare(step: Step, law: Laws | Array, bounds: Sequence[Array], place: Place
     """`law` is the variable's distribution, or only its shape."""
     name, domain = step["name"], step["domain"]
     shape = checked(law.shape if isinstance(law, Laws) else whole(law).tolist())
-    first = law.laws.flat[0] if isinstance(law, Laws) and law.laws.size else None
-    if hasattr(first, "lkj"):
+    first: Law = law.laws.flat[0] if isinstance(law, Laws) and law.laws.size else Law()
+    if first.lkj:
         return _lkj(step, law, bounds, place)
-    # Off its transform, a density on a simplex or a hyperplane has a support of measure zero.
-    needed = ["simplex"] if hasattr(first, "simplex") else ["zero-sum"] * getattr(first, "zero_sum", 0)
-    if (needed and domain != needed) or "cholesky" in domain:
+    if (first.confined and tuple(domain) != first.confined) or "cholesky" in domain:
         raise NotUnderstood(f"the transform of `{name}` does not match its distribution")
     if step["discrete"]:
         return _whole_numbers(step, law, shape, place)
-    if first is not None and first.discrete:
+    if first.discrete:
         raise NotUnderstood(f"`{name}` has atoms, and is sampled as a continuous variable")
     if domain == ["simplex"]:
         made = [declare_constrained(name, "simplex", shape[-1:], _from_one(at), place) for at in np.ndindex(shape[:-1])]

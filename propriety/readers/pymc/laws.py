@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from propriety.model.distributions import DISTRIBUTIONS, HALF, density
+from propriety.model.distributions import DISTRIBUTIONS, density
 from propriety.model.graph import (
     Node,
     Scalar,
@@ -18,7 +18,6 @@ from propriety.model.graph import (
     log,
     mul,
     node,
-    power,
     show,
     sub,
     vector,
@@ -31,7 +30,6 @@ _SUPPORTS = {
     "binary": (0, 1),
 }  # fmt: skip
 WEIGHT_TOLERANCE = 1e-5
-ZERO_SUM_TOLERANCE = 1e-9
 
 
 class Law:
@@ -41,6 +39,9 @@ class Law:
     lower: Scalar = -math.inf
     upper: Scalar = math.inf
     discrete = False
+    # The words for the one domain on which the density lives, if that has no volume, and the arguments of an LKJ law.
+    confined: tuple[str, ...] = ()
+    lkj: tuple[Any, ...] = ()
 
     def log(self, y: Any) -> Scalar:
         raise NotImplementedError
@@ -233,30 +234,3 @@ def _simplex_requirement(known: Known, weights: Node) -> Scalar:
     if len(entries) == 2 and (entries[0] is sub(1, entries[1]) or entries[1] is sub(1, entries[0])):
         return add(*(known.at_most(0, weight) for weight in entries))
     return apply("require", known.decided(apply("is_simplex", weights)))
-
-
-def scaled_square(x: Scalar, sigma: Scalar) -> Scalar:
-    """The exponent of a normal density."""
-    return mul(-HALF, div(power(x, 2), power(sigma, 2)))
-
-
-def zero_sum_normal(known: Known, sigma: Scalar, event: tuple[int, ...]) -> Law:
-    """The entries that the others determine count in the sum of squares, and not in the normalising constant."""
-
-    def log_density(y: Node) -> Scalar:
-        rows = y.args if len(event) == 2 else (y, vector(()))
-        lines = [row.args for row in rows] + (
-            list(zip(*(row.args for row in rows), strict=True)) if len(event) == 2 else []
-        )
-        for line in filter(None, lines):
-            mean: Any = known.polynomials.tidy(div(add(*line), len(line)))
-            if not is_rational(mean):
-                raise NotUnderstood("the entries of ZeroSumNormal may not sum to zero")
-            if abs(mean) > ZERO_SUM_TOLERANCE:
-                return -math.inf
-        free = [x for row in rows[:-1] for x in row.args[:-1]]
-        rest = [*(row.args[-1] for row in rows[:-1]), *rows[-1].args]
-        squares = (scaled_square(x, sigma) for x in rest)
-        return add(*(density("normal", x, 0, sigma) for x in free), *squares)
-
-    return Formula(log_density, event=event, zero_sum=len(event))

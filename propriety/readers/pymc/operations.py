@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from pytensor.compile.builders import OpFromGraph
 from pytensor.graph.basic import Constant
+from pytensor.graph.replace import graph_replace
 from pytensor.tensor.subtensor import indices_from_subtensor
 
 from propriety.readers.pymc.scalars import SCALAR_OPERATIONS
@@ -91,6 +93,11 @@ def _translate(variable: Any) -> Translation:
             return "update", [*inputs[:2], *used], {"at": at, "adds": not op.set_instead_of_inc}
         case "StructuredDot":
             return "dot", inputs, {}
+        case "Repeat":
+            return "repeat", inputs, {"axis": op.axis}
+    if isinstance(op, OpFromGraph) and type(op).__module__.startswith("pytensor."):
+        arguments = dict(zip(op.inner_inputs, inputs, strict=True))
+        return "identity", [graph_replace(op.inner_outputs[variable.index], arguments, strict=False)], {}
     if type(op).__module__.startswith("pytensor.scalar."):
         return _scalar(op, variable)
     raise NotUnderstood(f"the operation {name}")
