@@ -42,7 +42,8 @@ def _is_mirrored(known: Known, rows: list[Any], i: int, j: int) -> bool:
     """Whether an entry equals its mirror image, but for the rounding that an inverse from NumPy has."""
 
     def size(value: Scalar) -> Any:
-        return max([0, *(abs(weight) for weight in known.polynomials(value).values())])
+        weights: Any = known.polynomials(value).values()
+        return max(map(abs, weights), default=0)
 
     return rows[i][j] == rows[j][i] or bool(
         size(sub(rows[i][j], rows[j][i])) <= ROUNDING * min(size(rows[i][i]), size(rows[j][j]))
