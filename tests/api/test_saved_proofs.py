@@ -37,6 +37,13 @@ def test_a_proof_from_an_earlier_release_still_opens(path):
     assert check(migration.answer.proof.json()).conclusion() == migration.answer.conclusion()
 
 
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("false-proofs/*.json")), ids=lambda path: path.stem)
+def test_a_false_conclusion_that_an_earlier_release_saved_is_rejected_as_false(path):
+    with pytest.raises(RejectedProof):
+        check(path)
+    assert migrate(path).agreement == "contradicts"
+
+
 def test_a_proof_with_any_step_removed_is_rejected():
     for position in range(len(saved()["steps"])):
         proof = saved()
