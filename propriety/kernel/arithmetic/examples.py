@@ -34,7 +34,8 @@ from propriety.terms import (
     sign_of_number,
 )
 
-POINTS = 6
+POINTS = 8
+_CONSTANT_POINTS = {6: 0.0, 7: 1.0}  # equations seldom hold at a random point, and often at these
 REDRAWS = 30
 MAX_INDICES = 5
 _REALS = (0.125, 0.375, 0.5, 0.875, 1.0, 1.25, 2.0, 2.75, 5.0, 0.0, -0.25, -1.0, -3.5)
@@ -62,6 +63,8 @@ class _Point:
     def _draw(self, symbol: Symbol, indices: tuple[int, ...] = ()) -> float:
         key, pool = (symbol.rank, *indices), _WHOLES if symbol.integer else _REALS
         self.used.append(key)
+        if self.seed in _CONSTANT_POINTS and key not in self.redraws:
+            return _CONSTANT_POINTS[self.seed]
         return pool[(hash((self.seed, self.redraws.get(key, 0), key)) >> 20) % len(pool)]
 
     def value(self, term: Term, bound: _Indices) -> float:
