@@ -105,10 +105,10 @@ def _follow(
 
 
 def finish(context: Context, model: Model) -> Theorem[Mass]:
-    with suppress(Refusal):
-        if (theorem := upper.by_peaks(context, model)) is not None:
-            return theorem
-    return upper.bound_above(context, model)
+    """A peak forgets a density's tails, so where peaks do not suffice the densities themselves are counted."""
+    attempts = (partial(tactic, context, model) for tactic in (upper.by_peaks, upper.bound_above))
+    found = upper.first_finite(context, model, attempts)
+    return found or structure.unknown(context, model, "the scales' priors do not offset the likelihood")
 
 
 def _blocks(layout: Layout, examined: list[int], others: list[int]) -> list[int]:
