@@ -17,9 +17,10 @@ from typing import Any, NamedTuple
 
 from flint import fmpz_mat
 
-from benchmarks.regressions import CHANGES, Prior, Regression, in_pymc, in_stan
+from benchmarks.regressions import CHANGES, Prior, Regression, in_pymc, in_stan, symbolic_powers
 from propriety import InputError, derive
 from propriety.api.search.workers import Stopped, run_tasks, usable_cores
+from propriety.terms import TRUE, Symbol, number, substitute
 
 TIMEOUT = 10
 STAN_VARIANTS = 4
@@ -206,8 +207,8 @@ def _pymc_model(source: str, data: dict[str, Any]) -> Any:
 def grade(seed: int, variant: int) -> Outcome:
     """Variant 0 is the plain Stan program, and the one after Stan's is the PyMC model."""
     _, model, proper = generate(seed)
-    is_stan = variant < STAN_VARIANTS
-    source, data = (in_stan if is_stan else in_pymc)(model, changes_of(seed, variant), random.Random(seed + variant))
+    is_stan, changes = variant < STAN_VARIANTS, changes_of(seed, variant)
+    source, data = (in_stan if is_stan else in_pymc)(model, changes, random.Random(seed + variant))
     expected = "proper" if proper else "improper"
     description = f"{expected}: {source} {data}"
     try:
@@ -216,8 +217,9 @@ def grade(seed: int, variant: int) -> Outcome:
         return Outcome("WRONG", f"{description} was called bad input: {error}")
     if result.failure:
         return Outcome("CRASH", f"{description}: {result.failure}")
-    if result.verdict in ("proper", "improper"):
-        return Outcome("exact" if result.verdict == expected else "WRONG", description)
+    values = {Symbol(name): number(value) for name, value in symbolic_powers(model, changes).items()}
+    if proved := {name for name in ("proper", "improper") if substitute(result.regions[name], values) is TRUE}:
+        return Outcome("exact" if proved == {expected} else "WRONG", description)
     return Outcome("undecided", f"{description}: {result.headline()}")
 
 

@@ -45,6 +45,14 @@ FAMILIES = {
     "exp_poisson": ("poisson", "exp(ETA)", "Poisson", "mu=pt.exp(ETA)"),
     "negative_binomial": ("neg_binomial_2_log", "ETA, 2", "NegativeBinomial", "mu=pt.exp(ETA), alpha=2"),
 }
+# The log density of Y, up to a constant, in functions that Stan and PyTensor both have.
+BY_HAND = {
+    "normal": "-log(SD) - 0.5 * square((Y - (ETA)) / SD)",
+    "laplace": "-log(SD) - abs(Y - (ETA)) / SD",
+    "cauchy": "-log(SD) - log1p(square((Y - (ETA)) / SD))",
+    "logit": "Y * (ETA) - log1p(exp(ETA))",
+    "poisson": "Y * (ETA) - exp(ETA)",
+}
 # A scale's parameter: whether it is positive, the scale in terms of it, and the logarithm of the Jacobian.
 SCALES = {
     "log scale": (False, "exp(RAW)", "RAW"),
@@ -53,7 +61,7 @@ SCALES = {
 }
 CHANGES = (
     "non-centred", "multiplier", "permuted", "relabelled", "rescaled", "renamed", "reordered", "loop", "target",
-    *SCALES,
+    "by hand", "symbolic power", *SCALES,
 )  # fmt: skip
 _NEW_NAMES = {"beta": "gamma", "sigma": "lambda", "tau": "E", "u": "theta", "y": "I", "X": "t", "g": "x"}
 
@@ -93,8 +101,22 @@ def _scales(model: Regression) -> dict[str, Prior]:
     return {name: prior for name, prior in (("sigma", model.sigma), ("tau", model.tau)) if prior}
 
 
+def symbolic_powers(model: Regression, changes: Collection[str]) -> dict[str, F]:
+    """The data that a Stan program is not given, with the values at which its condition is to be read."""
+    powers = {f"{name}_power": F(prior.zero) for name, prior in _scales(model).items() if not prior.stan}
+    return powers if "symbolic power" in changes else {}
+
+
+def _in_pytensor(formula: str) -> str:
+    return re.sub(r"\b(?=[a-z]\w*\()", "pt.", formula)
+
+
 def _scale_form(changes: Collection[str]) -> tuple[bool, str, str] | None:
     return next((form for name, form in SCALES.items() if name in changes), None)
+
+
+def _filled(text: str, model: Regression, outcome: str, predictor: str) -> str:
+    return text.replace("Y", outcome).replace("SD", "sigma" if model.sigma else "2").replace("ETA", predictor)
 
 
 def in_stan(model: Regression, changes: Collection[str], rng: random.Random) -> tuple[str, dict[str, Any]]:
@@ -120,9 +142,13 @@ def in_stan(model: Regression, changes: Collection[str], rng: random.Random) -> 
             parameters.append(f"real<lower=0> {name}")
         if prior.stan:
             statements.append(draw(name, *prior.stan[:-1].split("(")))
+        elif "symbolic power" in changes:
+            data.append(f"real {name}_power")
+            statements.append(f"target += {name}_power * log({name})")
         elif prior.zero:
             statements.append(f"target += {float(prior.zero)} * log({name})")
-    row = "[n]" * ("loop" in changes)
+    by_hand = "by hand" in changes and BY_HAND.get(model.family)
+    row = "[n]" * bool("loop" in changes or by_hand)
     predictor = f"X{row} * beta"
     if model.groups:
         data += ["int J", "array[N] int g"]
@@ -136,8 +162,8 @@ def in_stan(model: Regression, changes: Collection[str], rng: random.Random) -> 
             parameters.append(f"vector{f'<offset=beta[1], multiplier={scale}>' * ('multiplier' in changes)}[J] u")
             statements.append("for (j in 1:J) " * bool(row) + draw("u" + "[j]" * bool(row), "normal", "0, tau"))
     law, arguments = FAMILIES[model.family][:2]
-    arguments = arguments.replace("ETA", predictor).replace("SD", "sigma" if model.sigma else "2")
-    statements.append("for (n in 1:N) " * bool(row) + draw(f"y{row}", law, arguments, "lpdf" if continuous else "lpmf"))
+    likelihood = f"target += {by_hand}" if by_hand else draw("Y", law, arguments, "lpdf" if continuous else "lpmf")
+    statements.append("for (n in 1:N) " * bool(row) + _filled(likelihood, model, f"y{row}", predictor))
     if model.unused:
         parameters.append("real spare")
         statements += [draw("spare", "normal", "0, 1")] * (model.unused != "flat")
@@ -161,7 +187,7 @@ def in_pymc(model: Regression, changes: Collection[str], rng: random.Random) -> 
     for name, prior in _scales(model).items():
         law, arguments = (prior.pymc or "HalfFlat()").split("(")
         if form := _scale_form(changes):
-            value, jacobian = (re.sub(r"(?=exp|sqrt|log)", "pt.", text).replace("RAW", "raw") for text in form[1:])
+            value, jacobian = (_in_pytensor(text).replace("RAW", "raw") for text in form[1:])
             lines += [f"raw = pm.{'Half' * form[0]}Flat('{name}_raw')", f"{name} = {value}"]
             lines.append(f"pm.Potential('{name}_law', {jacobian} + pm.logp(pm.{law}.dist({arguments}, {name}))")
         else:
@@ -173,7 +199,9 @@ def in_pymc(model: Regression, changes: Collection[str], rng: random.Random) -> 
         effects = "tau * pm.Normal('z', shape=J)" if "non-centred" in changes else "pm.Normal('u', 0, tau, shape=J)"
         predictor += f" + ({effects})[g - 1]"
     law, arguments = FAMILIES[model.family][2:]
-    arguments = arguments.replace("ETA", predictor).replace("SD", "sigma" if model.sigma else "2")
-    lines.append(f"pm.{law}('y', {arguments}, observed=y)")
+    likelihood = f"pm.{law}('y', {arguments}, observed=Y)"
+    if "by hand" in changes and model.family in BY_HAND:
+        likelihood = f"pm.Potential('y', {_in_pytensor(BY_HAND[model.family])})"
+    lines.append(_filled(likelihood, model, "y", predictor))
     lines += [f"pm.{model.unused.title()}('spare')"] * bool(model.unused)
     return "; ".join(lines), data_of(model)
