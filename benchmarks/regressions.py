@@ -202,6 +202,6 @@ def in_pymc(model: Regression, changes: Collection[str], rng: random.Random) -> 
     likelihood = f"pm.{law}('y', {arguments}, observed=Y)"
     if "by hand" in changes and model.family in BY_HAND:
         likelihood = f"pm.Potential('y', {_in_pytensor(BY_HAND[model.family])})"
-    lines.append(_filled(likelihood, model, "y", predictor))
+    lines += [f"eta = {predictor}", _filled(likelihood, model, "y", "eta")]
     lines += [f"pm.{model.unused.title()}('spare')"] * bool(model.unused)
     return "; ".join(lines), data_of(model)
