@@ -10,8 +10,8 @@ from propriety.kernel.limits.bayes_factors import Comparison, Hypothesis
 from propriety.kernel.limits.failure import Sampling
 from propriety.kernel.limits.marginalization import Marginalization
 from propriety.kernel.limits.truncation import Truncation
-from propriety.kernel.multivariate.regions import limits
 from propriety.kernel.problem import Posterior
+from propriety.kernel.ranges import limits
 from propriety.readers.declarations import Declarations
 from propriety.readers.document import Document, suggestion
 from propriety.readers.formula.parser import Syntax, parse, parse_list

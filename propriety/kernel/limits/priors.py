@@ -29,8 +29,8 @@ from propriety.kernel.limits.families import (
     limit_germs,
 )
 from propriety.kernel.limits.vague import resting_point, sample_points, sole_atom
-from propriety.kernel.multivariate.regions import limits
 from propriety.kernel.problem import Posterior, canonical_variable
+from propriety.kernel.ranges import limits
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric, mass_of
 from propriety.kernel.theorem import Theorem, premise, rule

@@ -6,13 +6,14 @@ from propriety.kernel.analysis.domains import require_continuous, require_define
 from propriety.kernel.analysis.simplify import open_aggregate, over_same_range
 from propriety.kernel.claims import Germ, Holds, Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate.cone import is_half_line, prepared
-from propriety.kernel.multivariate.regions import (
+from propriety.kernel.multivariate.estimates import Orthant, prepared
+from propriety.kernel.ranges import (
     continuous_symbols,
     inside,
+    is_half_line,
     limits,
-    orthant_of,
     require_almost_surely,
+    require_first,
 )
 from propriety.kernel.refusals import Refusal, TooShallow
 from propriety.kernel.structure import check_parametric, mass_of, with_lemmas
@@ -94,7 +95,7 @@ def keep_part(context: Context, reduction: Theorem[Reduction], position: int) ->
 
 
 def _require_bounded(context: Context, integral: Integral, ratio: Term) -> None:
-    orthant = orthant_of(context, integral)
+    orthant = Orthant(context, tuple(v.symbol for v in integral.variables if is_half_line(v)))
     if all(is_half_line(v) for v in integral.variables if ratio.mentions(v.symbol)):
         bound = orthant.estimate(prepared(ratio, context)).size
         if bound is not None and orthant.is_bounded(bound):
@@ -110,7 +111,7 @@ def bound_factor(context: Context, integral: Integral, factor: Term, bound: Term
     check_parametric(context, integral)
     held = inside(context, integral.variables)
     for term in (factor, bound):
-        require_defined(term, held, continuous_symbols(integral))
+        require_defined(term, held, continuous_symbols(integral.variables))
         require_nonzero(term, held, integral.variables)
     _require_bounded(context, integral, factor / bound if above else bound / factor)
     part = Integral(integral.density / factor * bound, integral.variables)
@@ -179,6 +180,7 @@ def sliced(context: Context, integral: Integral, fixed: tuple[Symbol, ...]) -> t
     inner = Integral(integral.density, tuple(v for v in integral.variables if v not in outer))
     if any(bound.mentions(*inner.bound_symbols()) for v in outer for bound in limits(v)):
         raise Refusal("the range of a fixed variable depends on one that moves")
+    require_first(context, integral, outer)
     return inside(context, outer), inner
 
 

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from propriety.kernel.analysis.simplify import sign_equivalent, solved_equations, unfold
-from propriety.kernel.claims import Integral, Mass, Variable
+from propriety.kernel.analysis.simplify import sign_equivalent
+from propriety.kernel.claims import Integral, Mass
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate.estimates import Crossing, Orthant
+from propriety.kernel.multivariate.estimates import Crossing, Orthant, prepared
 from propriety.kernel.multivariate.fans import Fan, Ray, Scalar, is_null, rank, scalar, scalar_sign
 from propriety.kernel.multivariate.linearity import merge_sums
 from propriety.kernel.multivariate.sizes import Size, fan_of, surely
+from propriety.kernel.ranges import is_half_line
 from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
@@ -33,7 +34,6 @@ from propriety.terms import (
     coefficient_and_rest,
     factors,
     mul,
-    substitute,
     summands,
 )
 from propriety.terms.algebra import as_fraction, expand
@@ -63,15 +63,6 @@ class Analysis:
     decay: Size | None = None
     growth: Ray | None = None
     tests: tuple[Test, ...] = ()
-
-
-def is_half_line(variable: Variable) -> bool:
-    """Whether a real variable ranges over (0, ∞), or a whole one over 1, 2, ..."""
-    return variable.lower is (ONE if variable.summed else ZERO) and variable.upper is None and variable.family is None
-
-
-def prepared(term: Term, context: Context) -> Term:
-    return unfold(substitute(term, solved_equations(context)))
 
 
 def _groupings(exponent: Term, orthant: Orthant) -> Iterator[list[Term]]:

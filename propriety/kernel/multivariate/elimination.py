@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from propriety.kernel import ranges
 from propriety.kernel.analysis.simplify import solved_equations
 from propriety.kernel.claims import Family, Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate.cone import prepared
 from propriety.kernel.multivariate.conjugate import Conjugate, conjugate
 from propriety.kernel.multivariate.linearity import collect
-from propriety.kernel.multivariate.regions import inside, is_innermost, limits, orthant_of, require_almost_surely
+from propriety.kernel.ranges import inside, limits
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric, mass_of
 from propriety.kernel.theorem import Theorem, rule
 from propriety.terms import (
     ONE,
-    POSITIVE,
     TRUE,
     Aggregate,
     Call,
@@ -129,12 +128,18 @@ def _per_index(term: Term, symbol: Symbol, family: Family, held: Context) -> tup
     return ONE, body(term, "Product")
 
 
+def is_innermost(integral: Integral, symbol: Symbol) -> bool:
+    """Whether the variable can be integrated first, as no bound mentions it."""
+    return not any(bound.mentions(symbol) for variable in integral.variables for bound in limits(variable))
+
+
 def slice_of(context: Context, integral: Integral, symbol: Symbol) -> Slice:
     check_parametric(context, integral)
     variable = next((v for v in integral.variables if v.symbol is symbol), None)
     if variable is None or not is_innermost(integral, symbol):
         raise Refusal(f"{symbol} cannot be integrated first")
     outer = tuple(v for v in integral.variables if v is not variable)
+    ranges.require_first(context, integral, outer)
     held = inside(context, outer)
     if variable.family is None:
         solved = solved_equations(context)
@@ -157,13 +162,10 @@ def slice_of(context: Context, integral: Integral, symbol: Symbol) -> Slice:
 
 def require_positive(context: Context, part: Slice, term: Term) -> None:
     """The term is positive at almost all values of the outer variables."""
-    if part.context.evidently(term > 0):
-        return
-    outer = Integral(ONE, part.outer)
-    orthant = orthant_of(context, outer)
-    on_orthant = part.family is None and term.symbols & outer.bound_symbols() <= set(orthant.variables)
-    if not on_orthant or orthant.estimate(prepared(term, context)).signs != POSITIVE:
-        require_almost_surely(term > 0, part.context, part.outer)
+    if part.family is None:
+        ranges.require_positive(context, term, part.outer)
+    else:
+        ranges.require_almost_surely(term > 0, part.context, part.outer)
 
 
 def closed_form(context: Context, part: Slice) -> Conjugate:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
-from propriety.kernel.analysis.simplify import sign_equivalent
+from propriety.kernel.analysis.simplify import sign_equivalent, solved_equations, unfold
 from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.multivariate import aggregates, rewriting
@@ -42,6 +42,7 @@ from propriety.terms import (
     mirrored,
     mul,
     relation,
+    substitute,
     summands,
 )
 from propriety.terms.algebra import separate_sum
@@ -60,6 +61,11 @@ class Crossing(Refusal):
     def __str__(self) -> str:
         short = len(written := repr(self.term)) <= MAX_QUOTED
         return f"could not locate the zeros of {written if short else 'a sum within the density'}"
+
+
+def prepared(term: Term, context: Context) -> Term:
+    """In the form in which it is estimated."""
+    return unfold(substitute(term, solved_equations(context)))
 
 
 def _urgency(part: Estimate) -> tuple[bool, int]:

@@ -11,8 +11,8 @@ from propriety.kernel.integrals import rewrite
 from propriety.kernel.multivariate.bounds import check_conditions, require_nonzero
 from propriety.kernel.multivariate.elimination import closed_form, integrate_out, slice_of
 from propriety.kernel.multivariate.factoring import magnitude
-from propriety.kernel.multivariate.regions import limits, require_almost_surely
 from propriety.kernel.problem import Posterior, well_posed
+from propriety.kernel.ranges import limits, require_almost_surely
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import mass_of
 from propriety.kernel.theorem import RULES, Theorem, premise, rule

@@ -7,7 +7,7 @@ from propriety.kernel.analysis.simplify import simplify, unfold
 from propriety.kernel.claims import Integral, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.functions.gamma import gamma
-from propriety.kernel.multivariate.regions import continuous_symbols, inside, require_almost_surely
+from propriety.kernel.ranges import continuous_symbols, inside, require_almost_surely
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
@@ -38,7 +38,7 @@ def bound_dirichlet_constant(
         require_defined(constant, context)
         context.require(constant > 0)
     for shape in (total, *shapes):
-        require_defined(shape, held, continuous_symbols(integral))
+        require_defined(shape, held, continuous_symbols(integral.variables))
         require_almost_surely(shape > 0, held, integral.variables)
     whole, scale = total + len(shapes), add(*weights)
     factors = [gamma(total) ** -power, whole ** (power * (HALF - len(shapes))), total**-power, scale ** (power * total)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from propriety.kernel.analysis.domains import require_continuous, require_defined, require_locally_bounded
 from propriety.kernel.analysis.simplify import simplify
@@ -49,22 +49,6 @@ def require_inside(context: Context, variable: Variable, point: Term) -> None:
         raise Refusal(f"{point} is not a value of {variable.symbol}")
     require_defined(point, context)
     context.require(substitute(variable.domain, {variable.symbol: point}))
-
-
-@rule
-def over_empty_domain(context: Context, integral: Integral) -> Mass:
-    """An empty domain has no mass."""
-    context.require(~is_occupied(sole_variable(context, integral)))
-    return Mass(integral, finite=TRUE, zero=TRUE)
-
-
-@rule
-def cut(context: Context, integral: Integral, point: Term) -> Reduction:
-    """The mass is the sum of those on the two sides of a point of the domain. In a sum it goes with the lower side."""
-    variable = sole_variable(context, integral)
-    require_inside(context, variable, point)
-    halves = (replace(variable, upper=point), replace(variable, lower=point + int(variable.summed)))
-    return Reduction(integral, "equal", tuple(Integral(integral.density, (half,)) for half in halves))
 
 
 @rule

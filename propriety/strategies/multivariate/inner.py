@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from propriety.kernel import ranges
 from propriety.kernel.analysis.simplify import sign_equivalent
 from propriety.kernel.claims import Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate import bounds, elimination, regions
+from propriety.kernel.multivariate import bounds, elimination
 from propriety.kernel.multivariate.conjugate import Conjugate, conjugate
 from propriety.kernel.multivariate.elimination import Slice
 from propriety.kernel.multivariate.linearity import collect
@@ -53,9 +54,9 @@ def _settle(context: Context, integral: Integral, part: Slice, condition: Term) 
     if not outer:
         context.decide(part.somewhere(condition <= 0))
     elif len(outer) == 1 and outer[0].family is None and part.family is None:
-        moving = any(bound.mentions(*symbols) for bound in regions.limits(outer[0]))
+        moving = any(bound.mentions(*symbols) for bound in ranges.limits(outer[0]))
         for point in () if moving else _sign_changes(context, outer[0], condition):
-            return regions.cut(context, integral, outer[0].symbol, point)
+            return ranges.cut(context, integral, outer[0].symbol, point)
     for coefficient in collect(condition, symbols).values():
         context.sign(coefficient)
     raise Refusal(f"could not tell where the integral over {part.variable.symbol} converges")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from propriety.kernel import integrals
+from propriety.kernel import integrals, ranges
 from propriety.kernel.claims import Integral, Mass, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate import bounds, elimination, regions, ridges
+from propriety.kernel.multivariate import bounds, elimination, ridges
 from propriety.kernel.refusals import Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.multivariate.ridges import Ridge, find_ridge
@@ -48,7 +48,7 @@ def almost_surely(condition: Condition, held: Context, variables: tuple[Variable
         if found is not FALSE or isinstance(condition, And):
             return found
     try:
-        regions.require_almost_surely(condition, held, variables)
+        ranges.require_almost_surely(condition, held, variables)
     except Unproved:
         return FALSE
     return TRUE
@@ -65,7 +65,7 @@ def by_finite_sum(search: Search, context: Context, integral: Integral, variable
     each = search.any_way(held, inner)
 
     def throughout(condition: Condition) -> Condition:
-        at_ends = all_of(substitute(condition, {variable.symbol: end}) for end in regions.limits(variable))
+        at_ends = all_of(substitute(condition, {variable.symbol: end}) for end in ranges.limits(variable))
         return at_ends if held.entails(~at_ends | condition) else almost_surely(condition, held, (variable,))
 
     finite, zero = throughout(each.claim.finite), throughout(each.claim.zero)
@@ -104,7 +104,7 @@ def _by_ridge(search: Search, integral: Integral, ridge: Ridge, above: bool, con
 
 def _has_plain_zeros(context: Context, integral: Integral, x: Symbol) -> bool:
     """The roots of a polynomial whose coefficients hold the other variables would swamp the solver."""
-    held = regions.inside(context, integral.variables)
+    held = ranges.inside(context, integral.variables)
     sums = (node for node in integral.density.walk() if isinstance(node, Add) and len(node.symbols) > 2)
     return not any(held.evident_signs(s) == ANY_SIGN and len(coefficients(s, x) or ()) > 2 for s in sums)
 
@@ -123,6 +123,8 @@ def attempts(search: Search, context: Context, integral: Integral) -> Iterator[A
             yield from (partial(_by_bound, search, integral, factor, above) for above in (True, False))
     if len(integral.variables) > 1:
         for variable in integral.variables:
-            if regions.is_innermost(integral, variable.symbol) and _has_plain_zeros(context, integral, variable.symbol):
+            if elimination.is_innermost(integral, variable.symbol) and _has_plain_zeros(
+                context, integral, variable.symbol
+            ):
                 yield partial(_by_slices, search, integral, variable.symbol)
     yield lambda case: bounds.almost_nowhere_zero(case, integral)

@@ -9,7 +9,7 @@ from propriety.kernel.analysis.simplify import open_aggregate, simplify, unfold
 from propriety.kernel.claims import Integral
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.linearity import collect, total_over
-from propriety.kernel.multivariate.regions import inside
+from propriety.kernel.ranges import inside
 from propriety.terms import ZERO, Aggregate, Call, Pow, Symbol, Term, add, base_and_exponent, exp, factors, log
 from propriety.terms.algebra import expand, is_zero
 

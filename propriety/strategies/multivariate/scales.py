@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
+from propriety.kernel import integrals, ranges
 from propriety.kernel.claims import Integral, Reduction, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate import elimination, regions
+from propriety.kernel.multivariate import elimination
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
-from propriety.terms import Mul, Number, Symbol, Term, base_and_exponent
+from propriety.strategies.multivariate import maps
+from propriety.terms import ZERO, Mul, Number, Symbol, Term, base_and_exponent
 from propriety.terms.algebra import separate
 
 SCALES_TRIED = 3
@@ -29,10 +31,13 @@ def _scales(integral: Integral, x: Symbol) -> Iterator[Term]:
 
 def separating(context: Context, integral: Integral, name: Callable[[Variable], Symbol]) -> Theorem[Reduction] | None:
     """A change of scale after which the integral is a product of two."""
-    for variable in filter(regions.is_scale_free, integral.variables):
+    for variable in integral.variables:
+        if variable.summed or variable.family or ranges.limits(variable) not in ([], [ZERO]):
+            continue
         for scale in islice(dict.fromkeys(_scales(integral, variable.symbol)), SCALES_TRIED):
             with suppress(Refusal):
-                step = regions.rescale(context, integral, variable.symbol, name(variable), scale)
-                if isinstance(part := step.claim.parts[0], Integral) and len(elimination.blocks(part)) > 1:
+                step = maps.rescale(context, integral, variable, name(variable), scale)
+                part = step.claim.parts[0]
+                if isinstance(part, Integral) and len(elimination.blocks(integrals.simplified(context, part))) > 1:
                     return step
     return None

@@ -8,16 +8,16 @@ from functools import partial
 from itertools import count, islice
 from typing import Any
 
-from propriety.kernel import integrals, structure
+from propriety.kernel import integrals, ranges, structure
 from propriety.kernel.analysis.simplify import MAX_UNROLLED
 from propriety.kernel.claims import Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate import bounds, cone, elimination, regions
 from propriety.kernel.multivariate.conjugate import Conjugate
-from propriety.kernel.multivariate.estimates import Crossing
+from propriety.kernel.multivariate.estimates import Crossing, Orthant
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import RULES, Theorem
-from propriety.strategies.multivariate import inner, one_sided, orders, scales
+from propriety.strategies.multivariate import inner, maps, one_sided, orders, scales
 from propriety.strategies.multivariate.zeros import centre, cut_for
 from propriety.strategies.search import Attempt, Solve, first_of, is_settled, splitting
 from propriety.terms import (
@@ -65,7 +65,7 @@ def _is_exponential_in(node: Node, x: Symbol, variables: frozenset[Symbol], in_e
 
 def _root_taken(integral: Integral) -> tuple[Variable, int] | None:
     """A real variable on a half-line that stands under a root, and the order of that root."""
-    real = {v.symbol: v for v in integral.variables if cone.is_half_line(v) and not v.summed}
+    real = {v.symbol: v for v in integral.variables if ranges.is_half_line(v) and not v.summed}
     wholes = (n.exponent if isinstance(n, Pow) else n for n in integral.density.walk() if isinstance(n, Pow | Add))
     for node in (part for whole in wholes for part in whole.walk()):
         match node:
@@ -151,10 +151,11 @@ class Search:
         self._spend(integral)
         if not integral.variables or (len(integral.variables) == 1 and integral.variables[0].family is None):
             return self._in_one_variable(context, integral)
-        rewritten = integrals.rewrite(context, integral)
-        if rewritten.claim.parts != (integral,):
-            return self.follow(context, rewritten, self._solve_simplified)
-        return self._solve_simplified(context, integral)
+        return self._rewritten(self._solve_simplified, context, integral)
+
+    def _rewritten(self, solve: Solve, context: Context, integral: Integral) -> Theorem[Mass]:
+        step = integrals.rewrite(context, integral)
+        return solve(context, integral) if step.claim.parts == (integral,) else self.follow(context, step, solve)
 
     def _in_one_variable(self, context: Context, integral: Integral) -> Theorem[Mass]:
         """An expansion multiplies a sum of squares out. The cone theorem leaves it whole, and so can see its sign."""
@@ -209,7 +210,7 @@ class Search:
         for factor, variable in islice(orders.special_factors(integral), 1):
             yield partial(self._by_orders, integral, factor, variable)
         if not families and (logged := _under_logarithms(integral)):
-            yield partial(self._in_logarithms, logged, integral)
+            yield lambda case: self._in_logarithms(logged, case, integral)
         for factor in factors(integral.density):
             base, exponent = base_and_exponent(factor)
             mixture = isinstance(base, Add) and base is not integral.density and _is_transcendental(base, integral)
@@ -220,12 +221,12 @@ class Search:
     def _by_orders(self, integral: Integral, factor: Term, variable: Variable, context: Context) -> Theorem[Mass]:
         return self.follow(context, orders.by_orders(context, integral, factor, variable), self.any_way)
 
-    def _in_logarithms(self, symbols: tuple[Symbol, ...], integral: Integral, context: Context) -> Theorem[Mass]:
+    def _in_logarithms(self, symbols: tuple[Symbol, ...], context: Context, integral: Integral) -> Theorem[Mass]:
         if not symbols:
             return self._solve_simplified(context, integral)
-        new = self._new_variable(context, integral, regions.find(integral, symbols[0]))
-        step = regions.take_logarithm(context, integral, symbols[0], new)
-        return self.follow(context, step, lambda case, part: self._in_logarithms(symbols[1:], part, case))
+        variable = ranges.find(integral, symbols[0])
+        step = maps.take_logarithm(context, integral, variable, self._new_variable(context, integral, variable))
+        return self.follow(context, step, partial(self._rewritten, partial(self._in_logarithms, symbols[1:])))
 
     def _term_by_term(self, integral: Integral, factor: Term, context: Context) -> Theorem[Mass]:
         if not context.decide(base_and_exponent(factor)[1].differs(0)):
@@ -240,7 +241,7 @@ class Search:
         return self.follow(context, step, self.any_way)
 
     def _over_finite_range(self, integral: Integral, variable: Variable, context: Context) -> Theorem[Mass]:
-        lower, upper = regions.limits(variable)
+        lower, upper = ranges.limits(variable)
         if isinstance(span := upper - lower, Number) and span.value < MAX_UNROLLED:
             return self.follow(context, regions.unroll(context, integral, variable.symbol), self.any_way)
         if upper.mentions(*integral.bound_symbols()):
@@ -258,7 +259,7 @@ class Search:
         self._spend(integral)
         if not integral.variables:
             return self.solve(context, integral)
-        variable = next((v for v in integral.variables if not cone.is_half_line(v)), None)
+        variable = next((v for v in integral.variables if not ranges.is_half_line(v)), None)
         if variable is not None and _is_finite_sum(variable):
             return self._over_finite_range(integral, variable, context)
         try:
@@ -268,13 +269,21 @@ class Search:
                 raise
             if root := _root_taken(integral):
                 new = self._new_variable(context, integral, root[0])
-                step = regions.take_root(context, integral, root[0].symbol, new, root[1])
+                step = maps.take_root(context, integral, root[0], new, root[1])
             else:
-                step = regions.cut(context, integral, *cut_for(crossing, regions.orthant_of(context, integral)))
+                step = ranges.cut(
+                    context,
+                    integral,
+                    *cut_for(
+                        crossing,
+                        Orthant(context, tuple(v.symbol for v in integral.variables if ranges.is_half_line(v))),
+                    ),
+                )
             cuts += 1
-        return self.follow(context, step, partial(self.on_orthant, cuts))
+        solve: Solve = partial(self.on_orthant, cuts)
+        return self.follow(context, step, partial(self._rewritten, solve) if maps.is_curved(step) else solve)
 
-    def _map(self, context: Context, integral: Integral, variable: Variable) -> Theorem[Reduction]:
+    def _map(self, context: Context, integral: Integral, variable: Variable) -> Theorem[Any]:
         x, new = variable.symbol, self._new_variable(context, integral, variable)
         with suppress(Refusal):
             if variable.upper is not ZERO:
@@ -282,10 +291,10 @@ class Search:
         symmetric = variable.lower is not None and variable.upper is -variable.lower and variable.upper is not ZERO
         if symmetric and centre(context, integral, x) is ZERO:
             with suppress(Refusal):
-                return regions.cut(context, integral, x, ZERO)
-        if regions.limits(variable):
-            return regions.to_half_line(context, integral, x, new)
+                return ranges.cut(context, integral, x, ZERO)
+        if ranges.limits(variable):
+            return maps.to_half_line(context, integral, variable, new)
         exponential = not variable.summed and _is_exponential_in(integral.density, x, integral.bound_symbols())
-        if exponential and regions.is_innermost(integral, x):
-            return regions.exponentiate(context, integral, x, new)
-        return regions.cut(context, integral, x, ONE if variable.summed else centre(context, integral, x))
+        if exponential and elimination.is_innermost(integral, x):
+            return maps.exponentiate(context, integral, variable, new)
+        return ranges.cut(context, integral, x, ONE if variable.summed else centre(context, integral, x))

@@ -11,8 +11,8 @@ from propriety.kernel.context import Context
 from propriety.kernel.multivariate.estimates import Crossing, Orthant
 from propriety.kernel.multivariate.fans import scalar, scalar_sign
 from propriety.kernel.multivariate.linearity import collect
-from propriety.kernel.multivariate.regions import limits
 from propriety.kernel.multivariate.rewriting import smoothed
+from propriety.kernel.ranges import limits
 from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.terms import (
     HALF,

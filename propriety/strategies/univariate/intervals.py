@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
-from propriety.kernel import integrals, structure
+from propriety.kernel import integrals, ranges, structure
 from propriety.kernel.claims import Germ, Integral, Mass, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
@@ -82,7 +82,7 @@ class _Search:
         if not integral.variables or integral.density is ZERO:
             return integrals.of_constant(context, integral)
         if not context.decide(intervals.is_occupied(integral.variables[0])):
-            return intervals.over_empty_domain(context, integral)
+            return ranges.over_empty_range(context, integral, integral.variables[0].symbol)
         if integrals.simplified(context, integral) == integral:
             return self._simplified(context, integral)
         return reduce_with(context, integrals.rewrite(context, integral), self._simplified)
@@ -110,7 +110,9 @@ class _Search:
         return None
 
     def _cut_at(self, context: Context, integral: Integral, point: Term) -> Theorem[Mass]:
-        return reduce_with(context, intervals.cut(context, integral, point), replace(self, cuts=self.cuts - 1).solve)
+        x = integral.variables[0].symbol
+        halves = ranges.cut(context, integral, x, point + int(x.integer))  # a term goes with those before it
+        return reduce_with(context, halves, replace(self, cuts=self.cuts - 1).solve)
 
     def _localised(self, context: Context, integral: Integral) -> Theorem[Mass]:
         variable = integral.variables[0]

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from propriety.kernel import ranges
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander
 from propriety.kernel.claims import End, Germ, Integral, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
-from propriety.kernel.univariate import ends, intervals, periodic, substitution
+from propriety.kernel.univariate import ends, intervals, periodic
 from propriety.strategies.lemmas import deepening
 from propriety.strategies.roots import solutions
 from propriety.terms import ONE, PI, ZERO, Call, Symbol, Term, is_integer
@@ -64,7 +65,8 @@ def _straightened(context: Context, integral: Integral, angle: Term) -> Theorem[
         with suppress(Refusal):
             for value in solutions(angle, u * sign, variable.symbol, context.assume(new.domain)):
                 with suppress(Refusal):
-                    return deepening(partial(substitution.change_variable, context, integral, new, value))
+                    change = partial(ranges.change_variable, context, integral, variable.symbol, new, ZERO, ONE, value)
+                    return deepening(change)
     return None
 
 
@@ -85,7 +87,7 @@ def without_oscillation(context: Context, integral: Integral, may_cut: bool) -> 
     unbounded = [end for end in intervals.ends(variable) if end.point is None]
     period = period_of(integral.density, x, context) if unbounded else None
     if len(unbounded) == 2 and (curved or period is not None):
-        return intervals.cut(context, integral, ZERO)
+        return ranges.cut(context, integral, x, ZERO)
     if period is None:
         return None
     try:
@@ -95,7 +97,7 @@ def without_oscillation(context: Context, integral: Integral, may_cut: bool) -> 
     except Unproved:
         start = variable.lower if variable.upper is None else variable.upper
         if may_cut and start is not None:
-            return intervals.cut(context, integral, simplify(start - period * unbounded[0].side / 2, context))
+            return ranges.cut(context, integral, x, simplify(start - period * unbounded[0].side / 2, context))
     except Refusal:
         pass
     return None

@@ -6,7 +6,7 @@ import pytest
 
 from propriety import check, derive
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate import bounds, elimination, regions
+from propriety.kernel.multivariate import bounds, elimination
 from propriety.kernel.multivariate.conjugate import conjugate
 from propriety.kernel.multivariate.estimates import Orthant
 from propriety.kernel.multivariate.rewriting import _rationalised
@@ -78,32 +78,6 @@ def test_factors_whose_ratio_swings_without_bound_are_not_comparable():
     assert bounds.compare_factor(context, whole, factor, ONE, 2, ()).claim.relation == "comparable"
     with pytest.raises(Refusal, match="of the order of"):
         bounds.compare_factor(context, whole, factor, term("exp(x*sin(x))"), 2, ())
-
-
-@pytest.mark.parametrize(
-    ("over", "scale"),
-    [
-        (("x > 0", "y > 1"), "x"),
-        (("x > 0", "0 < y < 1"), "x"),
-        (("x > 0", "y > x"), "x"),
-        (("x > 0", "y > 0"), "x - 1"),
-        (("x > 0", "y > 0"), "Max(x - 1, 0)"),
-        (("x > 0", "y > 0"), "1 + sqrt(x - 1)"),
-        (("x > 0", "y > 0"), "y"),
-        (("x > 0", "y > 0"), "1 + t^2"),
-        (("y > 0", "x > y"), "x"),
-    ],
-)
-def test_a_change_of_scale_is_positive_and_keeps_the_range(over, scale):
-    part = regions.rescale(*integral("exp(-x*y)", "x > 0", "y > 0"), Y, T, 1 / X).claim.parts[0]
-    assert part.density is term("exp(-t)/x")
-    with pytest.raises(Refusal):
-        regions.rescale(*integral("exp(-x*y)", *over), Y, T, term(scale))
-
-
-def test_a_sum_has_no_change_of_scale():
-    with pytest.raises(Refusal, match="changes with its scale"):
-        regions.rescale(*integral("2^(-k)", "k >= 0", integer="k"), Symbol("k", True), Symbol("m", True), term("2"))
 
 
 def test_a_change_of_scale_sets_a_variable_apart():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from propriety.kernel import structure
-from propriety.kernel.claims import Integral
+from propriety.kernel import ranges, structure
+from propriety.kernel.claims import Integral, Variable
 from propriety.kernel.multivariate import bounds, elimination, regions, ridges
 from propriety.kernel.refusals import Refusal
 from propriety.strategies.integrals import solve_integral
@@ -15,63 +15,6 @@ SQUARE, QUADRANT, TRIANGLE = ("0 < x < 1", "0 < y < 1"), ("x > 0", "y > 0"), ("0
 
 
 @pytest.mark.parametrize(
-    ("over", "symbol", "good", "bad"),
-    [
-        (SQUARE, Y, "x", "2*x"),
-        (SQUARE, Y, "1/2", "-1"),
-        (SQUARE, Y, "1/2", "c"),
-        (QUADRANT, Y, "x", "x - 1"),
-        (QUADRANT, Y, "x", "y"),
-        (TRIANGLE, X, "1/2", "y"),
-        (("x", "y"), Y, "1/x", "sqrt(x)"),
-    ],
-)
-def test_cut(over, symbol, good, bad):
-    assert len(regions.cut(*integral("x*y", *over), symbol, term(good)).claim.parts) == 2
-    with pytest.raises(Refusal):
-        regions.cut(*integral("x*y", *over), symbol, term(bad))
-
-
-def test_a_sum_is_cut_between_whole_numbers():
-    problem = integral("x/k", "k >= 1", "x > 0", integer="k")
-    below, above = (regions.find(part, K) for part in regions.cut(*problem, K, term("3")).claim.parts)
-    assert (below.upper, above.lower) == (term("2"), term("3"))
-    with pytest.raises(Refusal, match="whole"):
-        regions.cut(*problem, K, term("5/2"))
-
-
-@pytest.mark.parametrize("new", [Y, Symbol("a"), Symbol("c"), Symbol("t", True), Symbol("'1")])
-@pytest.mark.parametrize("rule", [regions.to_half_line, regions.take_logarithm])
-def test_a_new_variable_must_be_new(rule, new):
-    problem = integral("x^a*y", *SQUARE, given=["c > 0"])
-    assert rule(*problem, X, T).claim.relation == "equal"
-    with pytest.raises(Refusal, match="new variable"):
-        rule(*problem, X, new)
-
-
-def test_a_range_that_may_be_empty_is_not_mapped():
-    assert regions.to_half_line(*integral("y", "x > 0", "x < y < 0"), Y, T).claim.parts == ()
-    for over in (("x > 0", "x < y < 1"), ("x > 0", "0 < y < c"), ("x > 0", "0 < y < Max(0, x - 1)"), ("x > 0", "y")):
-        with pytest.raises(Refusal):
-            regions.to_half_line(*integral("y", *over), Y, T)
-
-
-@pytest.mark.parametrize(
-    ("rule", "more", "good", "bad"),
-    [
-        (regions.exponentiate, (), "x", "x > 0"),
-        (regions.take_logarithm, (), "x > 1", "x > -1"),
-        (regions.take_logarithm, (), "0 < x < 1", "x < 1"),
-        (regions.take_root, (2,), "x > 0", "x > 1"),
-    ],
-)
-def test_a_substitution_needs_its_range(rule, more, good, bad):
-    assert rule(*integral("x*y", good, "y > 0"), X, T, *more).claim.relation == "equal"
-    with pytest.raises(Refusal):
-        rule(*integral("x*y", bad, "y > 0"), X, T, *more)
-
-
-@pytest.mark.parametrize(
     ("density", "over"),
     [("x^2 + x", ("x", "y")), ("x^2", ("-1 < x < 2", "y")), ("x^2", ("x > 0", "y")), ("x^2", ("x", "y > x"))],
 )
@@ -79,11 +22,6 @@ def test_only_a_symmetric_integral_is_folded(density, over):
     assert regions.fold(*integral("x^2", "-1 < x < 1", "y > x^2"), X).claim.factor is term("2")
     with pytest.raises(Refusal):
         regions.fold(*integral(density, *over), X)
-
-
-def test_a_root_has_a_positive_order():
-    with pytest.raises(Refusal):
-        regions.take_root(*integral("x*y", *QUADRANT), X, T, 0)
 
 
 def test_unroll_and_exchange():
@@ -184,7 +122,7 @@ def test_positivity_is_refused(density, over):
 
 def test_only_a_part_of_a_sum_bounds_it_below():
     context, subject = integral("x*y", *QUADRANT)
-    halves = regions.cut(context, subject, X, term("1"))
+    halves = ranges.cut(context, subject, X, term("1"))
     assert bounds.keep_part(context, halves, 1).claim.relation == "at least"
     for reduction, position in ((halves, 2), (halves, -1), (elimination.separate_blocks(context, subject), 0)):
         with pytest.raises(Refusal):
@@ -247,7 +185,7 @@ def test_every_term_of_a_finite_sum_must_be_finite():
     assert context.entails(mass.finite | mass.infinite) and not context.allows(mass.finite & mass.infinite)
     with pytest.raises(Refusal):
         bounds.by_finite_sum(context, subject, K, each, condition("a > 0"), FALSE)
-    endless = Integral(subject.density, (regions.Variable(K, term("1")), subject.variables[1]))
+    endless = Integral(subject.density, (Variable(K, term("1")), subject.variables[1]))
     with pytest.raises(Refusal):
         bounds.by_finite_sum(context, endless, K, each, FALSE, FALSE)
 

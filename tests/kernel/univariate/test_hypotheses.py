@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from propriety.kernel import integrals, problem, structure
+from propriety.kernel import integrals, problem, ranges, structure
 from propriety.kernel.claims import End, Germ, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem, rule
-from propriety.kernel.univariate import ends, inequalities, intervals, periodic, substitution, zeros
+from propriety.kernel.univariate import ends, inequalities, intervals, periodic, zeros
 from propriety.readers.posterior import read_posterior
 from propriety.strategies.integrals import solve_integral
 from propriety.terms import FALSE, ONE, PI, TRUE, ZERO, Aggregate, Symbol
@@ -84,7 +84,7 @@ def test_a_conclusion_must_follow():
 
 def test_premises_must_be_about_the_parts_and_rest_on_the_context():
     context, whole = integral("x^a", "x > 0")
-    step = intervals.cut(context, whole, ONE)
+    step = ranges.cut(context, whole, X, ONE)
     low, high = (solve_integral(context, part) for part in step.claim.parts)
     assumed = solve_integral(context.assume(condition("a > 0")), step.claim.parts[0])
     accepts_only_first(
@@ -101,20 +101,11 @@ def test_a_case_is_claimed_only_where_it_was_assumed():
         structure.by_cases(context, whole, ((X > 1, solve_integral(context, whole)),))
 
 
-def test_a_cut_is_at_a_defined_point_of_the_domain():
-    context, whole = integral("exp(-x)", "x > 0", given=["a >= 0"])
-    bad = (["-1"], ["a"], ["1 + 1/a"], ["x + 1"])
-    accepts_only_first(lambda point: intervals.cut(context, whole, term(point)), ["a + 1"], *bad)
-    context, whole = integral("2^(-k)", "k >= 0", integer=["k"])
-    accepts_only_first(lambda point: intervals.cut(context, whole, term(point)), ["2"], ["5/2"])
-
-
 def test_an_interval_is_empty_or_not_as_the_rule_needs():
     def apply(which, given):
         return which(*integral("1", "a < x < 1", given=[given]))
 
     accepts_only_first(apply, (intervals.localise, "a < 1"), (intervals.localise, "a <= 1"))
-    accepts_only_first(apply, (intervals.over_empty_domain, "a >= 1"), (intervals.over_empty_domain, "a >= 0"))
 
 
 def test_no_hypothesis_may_mention_the_variable():
@@ -202,14 +193,6 @@ def test_a_phase_is_separated_only_from_what_varies_slowly():
 
     bad = (["1/(1 + exp(x^2)*sin(x)^2)"], ["1/(x + x*sin(x) + 1/x)"], ["sin(x)^(2*x)"], ["1/((x - 2)^2 + sin(x)^2)"])
     accepts_only_first(apply, ["1/(1 + x*sin(x)^2)"], *bad)
-
-
-def test_a_change_of_variable_is_monotone_and_onto():
-    def apply(value, lower=ZERO, upper=None):
-        return substitution.change_variable(*integral("exp(-x)", "x > 0"), Variable(U, lower, upper), term(value), 2)
-
-    bad = (["u + 1"], ["u^2", None], ["u/(1 + u)"], ["u*(u - 1)^2"], ["u", ZERO, ONE], ["u + x"])
-    accepts_only_first(apply, ["1/u"], *bad)
 
 
 def test_zeros_must_be_simple_and_distinct():

@@ -6,7 +6,7 @@ from typing import Any
 
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.multivariate import bounds, ridges
-from propriety.kernel.multivariate.regions import limits
+from propriety.kernel.ranges import limits
 from propriety.kernel.theorem import Theorem
 from propriety.render.narration.integrals import tell_in_turn
 from propriety.render.narration.multivariate.cone import PAGE

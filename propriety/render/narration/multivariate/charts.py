@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from propriety.kernel import ranges
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Integral
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate import regions
 from propriety.kernel.multivariate.estimates import Orthant
 from propriety.kernel.multivariate.fans import Point, dot
 from propriety.kernel.multivariate.sizes import Size
@@ -70,24 +70,22 @@ class Chart:
 
     def after(self, step: Theorem[Any]) -> Chart:
         """The chart of the parts of a cut or a substitution."""
-        integral, x, third, *more = step.arguments
-        if made_by(step, regions.cut):
-            return self.with_edge(x - third)
-        if made_by(step, regions.exponentiate):
-            return self.changed(x, log(third), {third: exp(x)})
-        if made_by(step, regions.take_logarithm):
-            return self.changed(x, exp(third), {third: log(x)})
-        if made_by(step, regions.take_root):
-            return self.changed(x, third ** more[0], {third: x ** (ONE / more[0])})
-        if made_by(step, regions.rescale):
-            return self.changed(x, third * more[0], {third: x / more[0]})
-        variable, chart = regions.find(integral, x), self
-        gaps = [x - variable.lower] if variable.lower is not None else []
-        gaps += [variable.upper - x] if variable.upper is not None else []
-        for gap in gaps:
-            chart = chart.with_edge(gap)
-        inverse = gaps[0] / gaps[1] if len(gaps) > 1 else gaps[0] + int(variable.summed)
-        return chart.changed(x, regions.half_line_map(variable, third)[0], {third: inverse})
+        integral, x, *more = step.arguments
+        if made_by(step, ranges.cut):
+            return self.with_edge(x - more[0])
+        (new, offset, scale, shape, _), variable, chart = more, ranges.find(integral, x), self
+        for bound in ranges.limits(variable):
+            chart = chart.with_edge(x - bound)
+        inverse = _inverse(shape, new.symbol, (x - offset) / scale)
+        return chart.changed(x, offset + scale * shape, {new.symbol: inverse})
+
+
+def _inverse(shape: Term, t: Symbol, value: Term) -> Term:
+    """The t at which the shape has this value, for the shapes that the search uses."""
+    base, exponent = base_and_exponent(shape)
+    if base is t:
+        return value ** (1 / exponent)
+    return log(value) if base is E else exp(value) if isinstance(shape, Call) else factorise(value / (1 - value))
 
 
 _CHARTS: WeakKeyDictionary[Story, Chart] = WeakKeyDictionary()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from propriety.kernel import structure
+from propriety.kernel import integrals, ranges, structure
 from propriety.kernel.analysis.simplify import sign_equivalent
 from propriety.kernel.claims import Mass, Reduction, Subject
 from propriety.kernel.context import Context
@@ -18,14 +18,7 @@ from propriety.render.story import Story, leads, made_by, narrates
 from propriety.terms import TRUE, Condition, all_of, substitute
 from propriety.terms.algebra import factorise
 
-_CHANGES = (
-    regions.cut,
-    regions.to_half_line,
-    regions.exponentiate,
-    regions.take_logarithm,
-    regions.take_root,
-    regions.rescale,
-)
+_CHANGES = (ranges.cut, ranges.change_variable)
 
 
 class _Piece(NamedTuple):
@@ -49,13 +42,18 @@ def _side(step: Theorem[Reduction], part: Subject, local: Chart, region: Context
 
 def _pieces(piece: _Piece, region: Context, met: list[Theorem[Reduction]]) -> Iterator[_Piece]:
     theorem = piece.theorem
+    if met and made_by(theorem, structure.by_reduction) and made_by(theorem.arguments[0], integrals.rewrite):
+        yield from _pieces(piece._replace(theorem=theorem.arguments[1][0]), region, met)
+        return
+    if made_by(theorem, ranges.over_empty_range):
+        return
     if not made_by(theorem, structure.by_reduction) or not made_by(step := _change(theorem.arguments[0]), *_CHANGES):
         yield piece
         return
     met.append(theorem.arguments[0])
     chart, local = piece.chart.after(step), piece.local.after(step)
     for mass in theorem.arguments[1]:
-        side = (_side(step, mass.claim.subject, piece.local, region),) if made_by(step, regions.cut) else ()
+        side = (_side(step, mass.claim.subject, piece.local, region),) if made_by(step, ranges.cut) else ()
         yield from _pieces(_Piece(mass, chart, local, (*piece.sides, *side)), region.assume(*side), met)
 
 
@@ -93,8 +91,8 @@ def _tell_piece(story: Story, piece: _Piece, same_as: int | None = None) -> None
         story.tell(piece.theorem)
 
 
-@leads(*_CHANGES, bounds.keep_part)
-def _changes(story: Story, theorem: Theorem[Mass]) -> None:
+@leads(bounds.keep_part)
+def tell_pieces(story: Story, theorem: Theorem[Mass]) -> None:
     if not made_by(_change(theorem.arguments[0]), *_CHANGES):
         story.say("It is enough to show that one of the terms has infinite mass.")
         name_integrand(story, theorem.arguments[1][0].claim.subject)
@@ -102,7 +100,7 @@ def _changes(story: Story, theorem: Theorem[Mass]) -> None:
         return
     whole, met = _change(theorem.arguments[0]).arguments[0], list[Theorem[Reduction]]()
     start = _Piece(theorem, chart_of(story, whole), Chart({v.symbol: v.symbol for v in whole.variables}, {}))
-    pieces = list(_pieces(start, regions.inside(theorem.context, whole.variables), met))
+    pieces = list(_pieces(start, ranges.inside(theorem.context, whole.variables), met))
     if not pieces:
         story.say("The domain is empty, so the mass is zero.")
     elif any(made_by(step, bounds.keep_part) for step in met):
@@ -127,7 +125,7 @@ def _changes(story: Story, theorem: Theorem[Mass]) -> None:
 def _unroll(story: Story, theorem: Theorem[Mass]) -> None:
     reduction, masses = theorem.arguments
     whole, symbol = reduction.arguments
-    first = regions.limits(regions.find(whole, symbol))[0]
+    first = ranges.limits(ranges.find(whole, symbol))[0]
     chart = chart_of(story, whole)
     if not masses:
         story.say("The sum over {} is empty.", symbol)

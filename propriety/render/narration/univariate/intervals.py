@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from propriety.kernel import integrals, structure
+from propriety.kernel import integrals, ranges, structure
 from propriety.kernel.analysis.calculus import derivative
-from propriety.kernel.claims import Integral, Mass, Reduction, Variable
+from propriety.kernel.claims import Integral, Mass, Variable
 from propriety.kernel.theorem import Theorem
-from propriety.kernel.univariate import intervals, substitution, zeros
+from propriety.kernel.univariate import intervals, zeros
 from propriety.render.claims import mass_name
 from propriety.render.document import Math, Phrase, Written
 from propriety.render.narration.integrals import changes_formula, name_integrand
@@ -32,11 +32,6 @@ def _of_interior(subject: intervals.Interior, story: Story) -> Phrase:
 
 def _range(variable: Variable) -> Any:
     return variable if variable.summed else interval(variable)
-
-
-@narrates(intervals.over_empty_domain)
-def _empty(story: Story, theorem: Theorem[Mass]) -> None:
-    story.say("The range {} is empty, so the mass is zero.", theorem.arguments[0].variables[0])
 
 
 @narrates(intervals.continuous_inside)
@@ -85,7 +80,7 @@ def _reduced_by(theorem: Theorem[Mass], *rules: Any) -> bool:
 
 def _pieces(theorem: Theorem[Mass]) -> Iterator[Theorem[Mass]]:
     """The theorems about the stretches between the cuts, from left to right."""
-    if _reduced_by(theorem, intervals.cut, integrals.rewrite):
+    if _reduced_by(theorem, ranges.cut, integrals.rewrite):
         for mass in theorem.arguments[1]:
             yield from _pieces(mass)
     else:
@@ -97,8 +92,8 @@ def _is_plain(piece: Theorem[Mass]) -> bool:
     return _reduced_by(piece, intervals.localise) and made_by(piece.arguments[1][0], intervals.continuous_inside)
 
 
-@leads(intervals.cut, intervals.localise)
-def _localise(story: Story, theorem: Theorem[Mass]) -> None:
+@leads(intervals.localise)
+def tell_stretches(story: Story, theorem: Theorem[Mass]) -> None:
     whole: Integral = theorem.arguments[0].claim.subject
     name_integrand(story, whole)
     name, variable, pieces = story.names[whole.density], whole.variables[0], list(_pieces(theorem))
@@ -206,16 +201,16 @@ def _simple_zeros(story: Story, theorem: Theorem[Mass]) -> None:
     story.escape(theorem, theorem.claim.infinite, "at the zeros of {}", g)
 
 
-@narrates(substitution.change_variable)
-def _change_variable(story: Story, theorem: Theorem[Reduction]) -> None:
-    old, new, value = theorem.arguments[:3]
-    part: Any = theorem.claim.parts[0]
+def tell_substitution(story: Story, theorem: Theorem[Mass]) -> None:
+    step, (mass,) = theorem.arguments
+    old, _, new, offset, scale, shape, _ = step.arguments
+    value, part = offset + scale * shape, integrals.simplified(step.context, mass.claim.subject)
     rising = theorem.context.assume(new.domain).entails(derivative(value, new.symbol) > 0)
     for end, original in zip(
         intervals.ends(new), intervals.ends(old.variables[0])[:: 1 if rising else -1], strict=True
     ):
         story.original_ends[end] = story.original_ends.get(original, original)
-    name = story.introduce(part.density, part.variables, "g", "h", "q", "r")
+    name = story.names[mass.claim.subject.density] = story.introduce(part.density, part.variables, "g", "h", "q", "r")
     story.say(
         "The substitution ${} = {}$, for {}, turns the integrand into ${} = {}$.",
         old.variables[0].symbol,
@@ -224,3 +219,4 @@ def _change_variable(story: Story, theorem: Theorem[Reduction]) -> None:
         name,
         part.density,
     )
+    story.tell(mass)
