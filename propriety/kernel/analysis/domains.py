@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from propriety.kernel.analysis.calculus import derivative
+from propriety.kernel.analysis.simplify import unfold
 from propriety.kernel.arithmetic.facts import domain_of_power
 from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
@@ -36,12 +37,16 @@ from propriety.terms import (
     fresh_index,
     is_integer,
     renamed,
+    replace,
     substitute,
     term_at,
 )
 
 MAX_ZERO_ORDER = 4
+MAX_DERIVATIVE_SIZE = 40
+MAX_JUMPS = 4
 Guards = tuple[Condition, ...]
+Needs = Iterator[tuple[Guards, Condition]]
 
 
 class Undefined(Unproved):
@@ -195,6 +200,8 @@ def _thin_zeros(term: Term, context: Context, continuous: frozenset[Symbol]) -> 
             derivatives = [term]
             for _ in range(MAX_ZERO_ORDER):
                 derivatives.append(derivative(derivatives[-1], x))
+                if sum(1 for _ in derivatives[-1].walk()) > MAX_DERIVATIVE_SIZE:
+                    break
                 if context.entails(any_of(d.differs(0) for d in derivatives)):
                     yield term
                     return
@@ -208,7 +215,8 @@ def _thin_zeros(term: Term, context: Context, continuous: frozenset[Symbol]) -> 
             continue
 
 
-def _require_each(term: Term, x: Symbol, context: Context, needs: Callable[[Node], Condition]) -> None:
+def _needs(term: Term, x: Symbol, context: Context, needs: Callable[[Node], Condition]) -> Needs:
+    """What each part that holds x needs, children first."""
     for part, guards in guarded_parts(term, context):
         if not part.mentions(x):
             continue
@@ -216,9 +224,13 @@ def _require_each(term: Term, x: Symbol, context: Context, needs: Callable[[Node
             isinstance(part, Aggregate) and any(p.mentions(x) for p in (part.lower, part.upper, part.only))
         ):
             raise Refusal(f"{part} may jump")
-        for needed in conjuncts(needs(part)):
-            if not context.evidently(needed) and not context.assume(*guards).entails(needed):
-                raise Unproved(any_of((*(~g for g in guards), needed)))
+        yield from ((guards, needed) for needed in conjuncts(needs(part)))
+
+
+def _require_each(needs: Needs, context: Context) -> None:
+    for guards, needed in needs:
+        if not context.evidently(needed) and not context.assume(*guards).entails(needed):
+            raise Unproved(any_of((*(~g for g in guards), needed)))
 
 
 def require_continuous(term: Term, x: Symbol, context: Context) -> None:
@@ -229,28 +241,31 @@ def require_continuous(term: Term, x: Symbol, context: Context) -> None:
             return (part.base >= 0) & ((part.base > 0) | (part.exponent > 0))
         return _own_domain(part)
 
-    _require_each(term, x, context, needs)
+    _require_each(_needs(term, x, context, needs), context)
 
 
 def require_locally_bounded(term: Term, x: Symbol, context: Context) -> None:
     """The term is continuous, or made of continuous ones by choosing branches and by operations that have no pole."""
-    if not any(isinstance(node, Piecewise) and node.mentions(x) for node in term.walk()):
+    jumps = [node for node in term.walk() if isinstance(node, Piecewise) and node.mentions(x)]
+    if not jumps:
         require_continuous(term, x, context)
-    elif isinstance(term, Piecewise | Add | Mul) or (isinstance(term, Call) and term.name in ("Abs", "Max", "Min")):
-        for part in term.children:
-            if isinstance(part, Term):
-                require_locally_bounded(part, x, context)
-    elif isinstance(term, Pow) and not term.base.mentions(x):
-        context.require(term.base > 0)
-        require_locally_bounded(term.exponent, x, context)
-    elif isinstance(term, Pow) and not term.exponent.mentions(x):
-        context.require(term.exponent >= 0)
-        require_locally_bounded(term.base, x, context)
-    elif isinstance(term, Aggregate) and not any(part.mentions(x) for part in (term.lower, term.upper, term.only)):
-        body, counted = term_at(term, fresh_index(term, *context.symbols))
-        require_locally_bounded(body, x, context.assume(counted))
-    else:
-        raise Refusal(f"{term} may jump")
+        return
+    match term:
+        case Piecewise() | Add() | Mul() | Call("Abs" | "Max" | "Min"):
+            parts = [part for part in term.children if isinstance(part, Term)]
+        case Pow(base, exponent) if not base.mentions(x) and context.entails(base > 0):
+            parts = [exponent]
+        case Pow(base, exponent) if not exponent.mentions(x) and context.entails(exponent >= 0):
+            parts = [base]
+        case Aggregate() if not any(part.mentions(x) for part in (term.lower, term.upper, term.only)):
+            body, counted = term_at(term, fresh_index(term, *context.symbols))
+            parts, context = [body], context.assume(counted)
+        case _ if len(jumps) <= MAX_JUMPS and jumps[0].symbols <= term.symbols:  # at each point it is one of these
+            parts = [replace(term, {jumps[0]: value}) for value, _ in jumps[0].branches]
+        case _:
+            raise Refusal(f"{term} may jump")
+    for part in parts:
+        require_locally_bounded(part, x, context)
 
 
 def require_bounded_near(term: Term, x: Symbol, point: Term, context: Context) -> None:
@@ -265,11 +280,11 @@ def require_bounded_near(term: Term, x: Symbol, point: Term, context: Context) -
             needed = _own_domain(part)
         return substitute(needed, {x: point})
 
-    _require_each(term, x, context, needs)
+    _require_each(_needs(term, x, context, needs), context)
 
 
-def require_smooth(term: Term, x: Symbol, context: Context) -> None:
-    """The term is analytic in x at each point of the set that the context describes."""
+def smoothness(term: Term, x: Symbol, context: Context) -> Needs:
+    """Conditions under which the term is analytic in x. Each has a meaning where the earlier ones hold."""
 
     def needs(part: Node) -> Condition:
         match part:
@@ -279,14 +294,18 @@ def require_smooth(term: Term, x: Symbol, context: Context) -> None:
                 return base > 0
             case Call("Abs", (inner,)):
                 return inner.differs(0)
-            case Call(name, arguments) if name not in ("Max", "Min"):
+            case Call("Max" | "Min") | Aggregate(kind="Max"):
+                raise Refusal(f"{part} may have a kink")
+            case Call(name, arguments):
                 function = FUNCTIONS[name]
                 apart = arguments[-1].differs(function.special_point) if function.near_special_point else TRUE
-                if function.definition:
-                    _require_each(function.definition(*arguments), x, context, needs)
                 return function.domain(*arguments) & apart
-            case Call() | Aggregate(kind="Max"):
-                raise Refusal(f"{part} may have a kink")
         return TRUE
 
-    _require_each(term, x, context, needs)
+    for form in dict.fromkeys((term, unfold(term))):
+        yield from _needs(form, x, context, needs)
+
+
+def require_smooth(term: Term, x: Symbol, context: Context) -> None:
+    """The term is analytic in x at each point of the set that the context describes."""
+    _require_each(smoothness(term, x, context), context)

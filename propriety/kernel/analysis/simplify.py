@@ -367,7 +367,23 @@ def normal_form(term: Term, context: Context) -> Term:
     if type(term) is Number:
         return term
     expanded = expand(simplify(expand(term), context))
-    return ZERO if is_zero(expanded) else expanded
+    return ZERO if is_zero(expanded) or _cancels_in_common_form(expanded, context) else expanded
+
+
+def _cancels_in_common_form(term: Term, context: Context) -> bool:
+    """Once functions are brought to the same arguments, and powers of numbers to the same bases."""
+
+    def by_primes(node: Node) -> Term | None:
+        if not isinstance(node, Pow) or not isinstance(node.base, Number) or node.base.value <= 0:
+            return None
+        fixed, varying = separate_sum(node.exponent, *node.exponent.symbols)
+        primes = map(coefficient_and_rest, summands(log_by_primes(Fraction(node.base.value))))
+        return mul(node.base**fixed, *(exp(prime) ** (varying * times) for times, prime in primes))
+
+    if not isinstance(term, Add):
+        return False
+    common = transform(by_recurrences(term, context), by_primes)
+    return common is not term and is_zero(common)
 
 
 def sign_equivalent(term: Term, context: Context) -> Term:

@@ -6,20 +6,18 @@ periodic in the phases, and a sign is used only if it holds for all of them, so 
 
 from __future__ import annotations
 
+from copy import copy
 from functools import reduce
-from math import factorial
 
-from propriety.kernel.analysis.calculus import derivative
 from propriety.kernel.analysis.domains import require_bounded_near
-from propriety.kernel.analysis.simplify import logarithm, open_aggregate, over_same_range, simplify
-from propriety.kernel.asymptotics import indexed, running
+from propriety.kernel.analysis.simplify import logarithm, open_aggregate, over_same_range
+from propriety.kernel.asymptotics import differences, indexed, running, tabulated
 from propriety.kernel.asymptotics.monomials import T, raised, ratio
-from propriety.kernel.asymptotics.series import Arithmetic, Series, Vanishes, constant, oscillates, phase
+from propriety.kernel.asymptotics.series import Arithmetic, Series, Vanishes, constant, oscillates
 from propriety.kernel.claims import End
 from propriety.kernel.context import Context
-from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.functions.entry import Estimate
-from propriety.kernel.refusals import Refusal, Undetermined
+from propriety.kernel.refusals import Refusal, TooShallow, Undetermined
 from propriety.terms import (
     NEGATIVE,
     NULL,
@@ -47,7 +45,6 @@ from propriety.terms.algebra import expand, whole_exponent
 
 MAX_DEPTH = 16
 MAX_MULTIPLIED_POWER = 4
-_ARGUMENT = Symbol("#argument")
 
 
 def distance_variable(end: End) -> Term:
@@ -67,6 +64,16 @@ class Expander(Arithmetic):
 
     def within(self, context: Context, end: End | None = None) -> Expander:
         return Expander(context, end or self.end, self.depth)
+
+    def within_bounded_distance(self, real: Symbol) -> Expander:
+        """For a real variable that stays within a bounded distance of this one, at an infinite end.
+
+        It must stand in no sum or product over an index, since those are expanded with the exact variable.
+        """
+        near = copy(self)
+        near.x, near.end = real, End(real, None, self.end.side)
+        near._found = {real: Series({T: number(-self.end.side)}, (ONE,))}
+        return near
 
     def of(self, term: Term) -> Series:
         if term not in self._found:
@@ -150,6 +157,10 @@ class Expander(Arithmetic):
                 return (all if isinstance(condition, And) else any)(map(self.eventually, parts))
         return self.context.decide(condition)
 
+    def grows(self, term: Term) -> bool:
+        """Whether the term tends to +∞."""
+        return self.limit(self.of(term))[0] > 0
+
     def _estimate(self, term: Call | Piecewise) -> Estimate | Series:
         """The function near the end, in terms of simpler ones if it can be."""
         if isinstance(term, Piecewise):
@@ -160,55 +171,14 @@ class Expander(Arithmetic):
         if term.name in ("Max", "Min"):
             side = 1 if term.name == "Max" else -1
             return Estimate(reduce(lambda a, b: a if self.eventually((a - b) * side >= 0) else b, term.arguments))
-        function = FUNCTIONS[term.name]
-        if function.definition:
-            return Estimate(function.definition(*term.arguments))
-        *fixed, z = term.arguments
-        if any(argument.mentions(self.x) for argument in fixed):
-            return self._in_order(term)
-        direction, point, offset = self.limit(self.of(z))
-        if direction and function.period is not None:
-            return constant(call(term.name, phase(z)))
-        if not direction and not offset.monomials and not oscillates(point):
-            return constant(simplify(call(term.name, *fixed, point), self.context))
-        if direction:
-            near = function.near_infinity if direction > 0 else function.near_minus_infinity
-        elif function.near_special_point and self.vanishes(point - function.special_point):
-            near = function.near_special_point
-        else:
-            return self._regular(term, point, offset)
-        if near is None:
-            raise Refusal(f"{term} has no known expansion there")
-        return near(self.depth, self.context.decide, *term.arguments)
-
-    def _in_order(self, term: Call) -> Estimate | Series:
-        function, (order, z) = FUNCTIONS[term.name], term.arguments
-        if z.mentions(self.x) or function.near_infinite_order is None or not self.context.decide(z > 0):
-            raise Refusal(f"{term} has no known expansion in its order")
-        direction, point, offset = self.limit(self.of(order))
-        if direction > 0:
-            return function.near_infinite_order(self.depth, order, z)
-        if not direction and function.near_zero_order and self.vanishes(point):
-            return function.near_zero_order(self.depth, order, z)
-        if direction or not self.context.decide(function.domain(point, z)):
-            raise Refusal(f"{term} has no known expansion at that order")
-        return self.taylor([simplify(call(term.name, point, z), self.context)], offset)
-
-    def _regular(self, term: Call, point: Term, offset: Series) -> Series:
-        """Taylor's theorem, at a point where the function is analytic."""
-        function, fixed = FUNCTIONS[term.name], term.arguments[:-1]
-        if not self.context.decide(function.domain(*fixed, point)):
-            raise Refusal(f"{term} leaves the domain on which it is known")
-        derivatives: list[Term] = [Call(term.name, (*fixed, _ARGUMENT))]
-        while function.derivative and len(derivatives) < self.depth:
-            derivatives.append(derivative(derivatives[-1], _ARGUMENT))
-        values = (simplify(substitute(d, {_ARGUMENT: point}), self.context) for d in derivatives)
-        return self.taylor([value / factorial(k) for k, value in enumerate(values)], offset)
+        return tabulated.estimate(self, term)
 
     def _total(self, whole: Aggregate, logarithms: bool) -> Series:
-        if any(part.mentions(self.x) for part in (whole.lower, whole.upper, whole.only)):
-            return self.of_estimate(running.total(self, whole, logarithms))
-        return indexed.total(self, whole, logarithms)
+        if not any(part.mentions(self.x) for part in (whole.lower, whole.upper, whole.only)):
+            return indexed.total(self, whole, logarithms)
+        if isinstance(fixed := running.with_fixed_limits(whole, self.x), Aggregate):
+            return indexed.total(self, fixed, logarithms)
+        return self.of_estimate(running.total(self, whole, logarithms))
 
     def log_of(self, term: Term) -> Series:
         """The expansion of log |term|, which asks less of its factors than that of the term would."""
@@ -235,7 +205,7 @@ class Expander(Arithmetic):
                 index, body, inside = open_aggregate(term, self.context)
                 if inside.entails(body >= 0):
                     return self.plus(self.log_of(over_same_range(term, "Sum", body, index)), Series({}, (ONE,)))
-            case Aggregate(kind="Sum") if term.upper.mentions(self.x) and running.is_led_by_last_term(self, term):
+            case Aggregate(kind="Sum") if running.is_led_by_last_term(self, term):
                 return self.plus(self.log_of(term_at(term, term.upper)[0]), Series({}, (ONE,)))
             case Aggregate(kind="Sum") if running.has_positive_limit(self, term):
                 return Series({}, (ONE,))
@@ -248,6 +218,10 @@ class Expander(Arithmetic):
                 return self.log_abs(found if isinstance(found, Series) else self.of_estimate(found))
         try:
             return self.log_abs(self.of(term))
+        except TooShallow:
+            if not isinstance(term, Add) or (logarithm_of_sum := differences.log_of_sum(self, term)) is None:
+                raise
+            return logarithm_of_sum
         except Undetermined:
             if not self._has_nonzero_value(term):
                 raise

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from propriety.kernel.analysis.domains import require_defined
 from propriety.kernel.analysis.simplify import open_aggregate, over_same_range, simplify
+from propriety.kernel.asymptotics import running
 from propriety.kernel.asymptotics.monomials import EXP, LEVELS, Monomial, T, exponential_of, logarithm_of, ratio
 from propriety.kernel.asymptotics.series import Series, Vanishes, oscillates
 from propriety.kernel.context import Context
@@ -26,8 +27,8 @@ MAX_PARTITIONS = 5
 def require_positive_factors(outer: Expander, whole: Aggregate) -> None:
     """So that the product is the exponential of the sum of the logarithms of the absolute values."""
     index, body, inside = open_aggregate(whole, outer.context)
-    if whole.upper.mentions(outer.x):
-        outer.context.assume(index >= whole.lower).require(body >= 0)
+    if any(part.mentions(outer.x) for part in (whole.lower, whole.upper, whole.only)):
+        outer.context.assume(running.ever_counted(whole, index, outer.x)).require(body >= 0)
     elif not inside.evidently(body >= 0) and outer.within(inside).eventual_sign(outer.within(inside).of(body)) < 0:
         raise Refusal(f"the factors of {whole} are negative")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from propriety.terms import TRUE, ZERO, Condition, Term, relation
 from propriety.terms.nodes import NEGATIVE, NULL, POSITIVE
@@ -16,6 +16,17 @@ class Estimate(NamedTuple):
 
     main: Term
     errors: tuple[Term, ...] = ()
+
+
+class Near(Protocol):
+    """What can be asked near an end. Either question may raise, for the caller to split into cases."""
+
+    def eventually(self, condition: Condition) -> bool: ...
+    def grows(self, term: Term) -> bool: ...
+
+
+def relative(main: Term, error: Term) -> Estimate:
+    return Estimate(main, (main * error,))
 
 
 @dataclass(frozen=True)
@@ -43,9 +54,9 @@ class Function:
     near_special_point: Callable[..., Estimate] | None = None
     near_infinity: Callable[..., Estimate] | None = None
     near_minus_infinity: Callable[..., Estimate] | None = None
-    # For a function of an order and a variable, which is analytic in both where the variable is positive and fixed.
-    near_zero_order: Callable[..., Estimate] | None = None
-    near_infinite_order: Callable[..., Estimate] | None = None
+    # For a function that is analytic in all its arguments where the last is positive, as it then is. All may move: it
+    # takes the number of terms and a `Near`, and gives None unless they tend to a place that it knows.
+    with_moving_order: Callable[..., Estimate | None] | None = None
     # An elementary term of the same sign, within constant factors of the function on its whole domain. It takes a way
     # to find signs first, and last any constant c, which is best the variable's constant part.
     comparable: Callable[..., Term] | None = None

@@ -6,7 +6,7 @@ from functools import cache
 from math import comb, factorial, prod
 
 from propriety.kernel.functions.elementary import cos, sin
-from propriety.kernel.functions.entry import Decide, Estimate, Function, Sign, implies, same_sign
+from propriety.kernel.functions.entry import Decide, Estimate, Function, Near, Sign, implies, relative, same_sign
 from propriety.kernel.refusals import Refusal
 from propriety.terms import (
     FALSE,
@@ -134,10 +134,12 @@ def _binomial(n: Term, k: Term) -> Term:
 
 
 def _binomial_continued(n: Term, k: Term) -> Term:
-    if not is_integer(k):
-        return call("binomial", n, k)
-    j = fresh_index(n, k)
-    return piecewise(((aggregate("Product", (n - j + 1) / j, j, ONE, k), k >= 0), (ZERO, TRUE)))
+    """By the reflection formula for 1/gamma(n - k + 1) if n > -1, and otherwise by the defining product."""
+    j, reflected = fresh_index(n, k), gamma(n + 1) * gamma(k - n) * sin(PI * (k - n)) / (PI * gamma(k + 1))
+    branches = [(call("binomial", n, k), (n > -1) & _binomial_is_gamma_ratio(n, k)), (reflected, (n > -1) & (k > -1))]
+    if is_integer(k):
+        branches += [(aggregate("Product", (n - j + 1) / j, j, ONE, k), k >= 0), (ZERO, TRUE)]
+    return piecewise(branches)
 
 
 def _lower_series(depth: int, s: Term, z: Term, start: int = 0) -> Term:
@@ -160,9 +162,27 @@ def _upper_tail(depth: int, _: Decide, s: Term, z: Term) -> Estimate:
     return Estimate(z ** (s - 1) * exp(-z) * add(*terms), (z ** (s - 1 - depth) * exp(-z),))
 
 
-def _lower_at_large_order(depth: int, s: Term, z: Term) -> Estimate:
-    terms = (z**k / mul(*(s + i for i in range(k + 1))) for k in range(depth))
-    return Estimate(z**s * exp(-z) * add(*terms), (z**s * s ** -(depth + 1),))
+def _lower_moving(depth: int, near: Near, s: Term, z: Term) -> Estimate | None:
+    scale = z**s * exp(-z)
+    if near.grows(s) and near.grows(s / z):
+        terms = (z**k / mul(*(s + i for i in range(k + 1))) for k in range(depth))
+        return Estimate(scale * add(*terms), (scale * z**depth * s ** -(depth + 1),))
+    if near.grows(1 / z):
+        return Estimate(_lower_series(depth, s, z), (z ** (s + depth),))
+    if near.grows(1 / s):
+        return Estimate((call("lowergamma", s + 1, z) + scale) / s)
+    if near.grows((s - z) ** 2 / z):
+        below = near.eventually(z < s)
+        return relative(scale / (s - z), z / (s - z) ** 2) if below else Estimate(gamma(s) - call("uppergamma", s, z))
+    return relative(gamma(s) * call("Phi", (z - s) / sqrt(s)), 1 / sqrt(s)) if near.grows(s) else None
+
+
+def _upper_moving(_: int, near: Near, s: Term, z: Term) -> Estimate | None:
+    if near.grows(z - s) and near.grows((z - s) ** 2 / z):
+        return relative(z**s * exp(-z) / (z - s), z / (z - s) ** 2)
+    if near.eventually(s > 0) and (near.grows(s) or near.grows(1 / z)):
+        return Estimate(gamma(s) - call("lowergamma", s, z))
+    return None
 
 
 def _upper_domain(s: Term, z: Term) -> Condition:
@@ -259,8 +279,7 @@ GAMMA = (
         near_infinity=lambda _, __, s, z: Estimate(gamma(s) - call("uppergamma", s, z)),
         comparable=lambda _, s, z, __: (z / (z + 1)) ** s,
         complements=lambda s, z: ((gamma(s), call("uppergamma", s, z)),),
-        near_zero_order=lambda _, s, z: Estimate((call("lowergamma", s + 1, z) + z**s * exp(-z)) / s),
-        near_infinite_order=_lower_at_large_order,
+        with_moving_order=_lower_moving,
         ball=lambda s, z: z.gamma_lower(s),
     ),
     Function(
@@ -276,7 +295,7 @@ GAMMA = (
         near_infinity=_upper_tail,
         comparable=_upper_comparable,
         complements=lambda s, z: ((gamma(s), call("lowergamma", s, z)),),
-        near_infinite_order=lambda _, s, z: Estimate(gamma(s) - call("lowergamma", s, z)),
+        with_moving_order=_upper_moving,
         ball=lambda s, z: z.gamma_upper(s),
     ),
     Function(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import factorial, prod
 
-from propriety.kernel.functions.entry import Decide, Estimate, Function, Sign, implies, same_sign
+from propriety.kernel.functions.entry import Decide, Estimate, Function, Near, Sign, implies, relative, same_sign
 from propriety.kernel.functions.gamma import EULER, gamma
 from propriety.terms import (
     HALF,
@@ -35,15 +35,18 @@ def _erfc_tail(depth: int, _: Decide, z: Term) -> Estimate:
     return Estimate(exp(-(z**2)) / sqrt(PI) * add(*terms), (exp(-(z**2)) * z ** -(2 * depth + 1),))
 
 
+def _hankel_constant(sign: int) -> Term:
+    return sqrt(PI / 2) if sign < 0 else 1 / sqrt(PI * 2)
+
+
 def _hankel(depth: int, nu: Term, z: Term, sign: int) -> Estimate:
-    """The common expansion of K (sign -1) and I (sign 1), without its constant."""
+    """The common expansion of K (sign -1) and I (sign 1)."""
     scale = exp(z * sign) / sqrt(z)
     terms = (
         mul(*(nu**2 * 4 - (2 * i + 1) ** 2 for i in range(k))) * z**-k * (Fraction(-sign, 8) ** k / factorial(k))
         for k in range(depth)
     )
-    constant = sqrt(PI / 2) if sign < 0 else 1 / sqrt(PI * 2)
-    return Estimate(constant * scale * add(*terms), (scale * z**-depth,))
+    return Estimate(_hankel_constant(sign) * scale * add(*terms), (scale * z**-depth,))
 
 
 def _besselk_near_zero(depth: int, decide: Decide, order: Term, z: Term) -> Estimate:
@@ -62,7 +65,9 @@ def _besselk_near_zero(depth: int, decide: Decide, order: Term, z: Term) -> Esti
 
 
 def _besselk_value(nu: Term, z: Term) -> Term | None:
-    return sqrt(PI / 2) * exp(-z) / sqrt(z) if nu in (HALF, -HALF) else None
+    if isinstance(nu, Number) and nu.value < 0:
+        return call("besselk", -nu, z)
+    return sqrt(PI / 2) * exp(-z) / sqrt(z) if nu is HALF else None
 
 
 def _besselk_comparable(sign: Sign, order: Term, z: Term, _: Term) -> Term:
@@ -83,6 +88,12 @@ def _besseli_domain(nu: Term, z: Term) -> Condition:
     return TRUE if _is_natural(nu) else ((nu > -1) & (z > 0)) | ((nu > 0) & z.equals(0))
 
 
+def _besseli_derivative(nu: Term, z: Term) -> Term:
+    """Downwards where that stays in the domain, so that the orders 0 and 1 bring in no other."""
+    step = -1 if isinstance(nu, Number) and nu.value > 0 else 1
+    return call("besseli", nu + step, z) + nu * step / z * call("besseli", nu, z)
+
+
 def _besseli_facts(value: Term, nu: Term, z: Term) -> Iterator[Condition]:
     yield implies(nu.equals(0), same_sign(value - 1, z**2))
     if isinstance(nu, Number) and nu.value >= HALF.value:
@@ -90,8 +101,14 @@ def _besseli_facts(value: Term, nu: Term, z: Term) -> Iterator[Condition]:
         yield implies(z > 0, z * value**2 + (nu * 2 - 1) * value * below < z * below**2)
 
 
-def _relative(main: Term, error: Term) -> Estimate:
-    return Estimate(main, (main * error,))
+def _bessel_moving(near: Near, nu: Term, z: Term, sign: int) -> Estimate | None:
+    """K (sign -1) or I (sign 1) of large order: the first term of its series if z is small beside that, or Debye's."""
+    if not near.grows(nu):
+        return Estimate(call("besselk", -nu, z)) if sign < 0 and near.grows(-nu) else None
+    if near.grows(nu / z**2):
+        return relative((z / 2) ** (nu * sign) * (gamma(nu) / 2 if sign < 0 else 1 / gamma(nu + 1)), z**2 / nu)
+    r = sqrt(nu**2 + z**2)
+    return relative(_hankel_constant(sign) * exp((r - nu * log((nu + r) / z)) * sign) / sqrt(r), 1 / nu)
 
 
 def _besseli_near_zero(depth: int, _: Decide, nu: Term, z: Term) -> Estimate:
@@ -121,10 +138,10 @@ SPECIAL = (
         domain=lambda _, z: z > 0,
         same_sign=lambda *_: ONE,
         monotone=-1,
-        derivative=lambda nu, z: -(call("besselk", nu - 1, z) + call("besselk", nu + 1, z)) / 2,
+        derivative=lambda nu, z: -call("besselk", nu - 1, z) - nu / z * call("besselk", nu, z),
         value=_besselk_value,
         facts=lambda value, nu, z: (implies(nu > 0, value * (z / 2) ** nu < gamma(nu) / 2),),
-        near_infinite_order=lambda _, nu, z: _relative(gamma(nu) / 2 * (z / 2) ** -nu, 1 / nu),
+        with_moving_order=lambda _, near, nu, z: _bessel_moving(near, nu, z, -1),
         near_special_point=_besselk_near_zero,
         near_infinity=lambda depth, _, nu, z: _hankel(depth, nu, z, -1),
         comparable=_besselk_comparable,
@@ -136,8 +153,8 @@ SPECIAL = (
         domain=_besseli_domain,
         same_sign=lambda nu, z: z**nu,
         facts=_besseli_facts,
-        derivative=lambda nu, z: call("besseli", nu + 1, z) + nu / z * call("besseli", nu, z),
-        near_infinite_order=lambda _, nu, z: _relative((z / 2) ** nu / gamma(nu + 1), 1 / nu),
+        derivative=_besseli_derivative,
+        with_moving_order=lambda _, near, nu, z: _bessel_moving(near, nu, z, 1),
         value=lambda nu, z: ZERO**nu if z is ZERO else None,
         near_special_point=_besseli_near_zero,
         near_infinity=lambda depth, _, nu, z: _hankel(depth, nu, z, 1),

@@ -69,7 +69,7 @@ def positive_by_descent(
     inside, x = _inside(context, variable, lemmas), variable.symbol
     if variable.upper is not None or step < 1:
         raise Refusal("the steps leave the interval")
-    require_smooth(term, x, require_defined(term, inside))
+    require_defined(term, inside)
     _require_nonnegative_limit(context, term, End(x, None, -1), depth)
     inside.require(decrement(term, variable, step, inside) > 0)
     return Holds(~variable.domain | (term > 0))

@@ -11,7 +11,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
-from propriety.kernel.univariate.intervals import Interior, ends, require_inside
+from propriety.kernel.univariate.intervals import Interior, ends, is_occupied, require_inside
 from propriety.terms import FALSE, Aggregate, Call, Symbol, Term, base_and_exponent, factors, mul, substitute, term_at
 
 
@@ -48,6 +48,7 @@ def at_simple_zeros(context: Context, interior: Interior, factor: Term, points: 
     variable, x = interior.variable, interior.variable.symbol
     if variable.summed or factor not in factors(interior.density):
         raise Refusal("the rule is for a factor of a density in a real variable")
+    context.require(is_occupied(variable))
     inside = context.assume(variable.domain)
     if isinstance(factor, Aggregate) and factor.kind == "Product":
         g, exponent = _of_product(factor, x, context, inside)
