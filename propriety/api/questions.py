@@ -7,7 +7,7 @@ from typing import Any
 
 from propriety.api.answers.verification import Refutation, Verification
 from propriety.api.search.solvers import Found
-from propriety.api.search.solving import solve, solve_within
+from propriety.api.search.solving import solve, solve_within, warn_of_slips
 from propriety.api.trusted.conclusions import MAIN
 from propriety.api.trusted.kinds import document_of
 from propriety.api.trusted.loading import gather
@@ -42,6 +42,7 @@ def _ask(key: str, problem: Any, keys: dict[str, Any]) -> Any:
     source, symbols = gather_question(key, problem, keys | ({"as": index} if index else {}))
     answer = solve_within(source, timeout)
     answer.symbols = symbols
+    warn_of_slips(answer)
     return answer
 
 

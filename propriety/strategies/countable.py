@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from propriety.kernel import structure
@@ -14,6 +14,7 @@ from propriety.kernel.countable import paradoxes, shells
 from propriety.kernel.countable.shells import Model, Name, Quantity, Shells
 from propriety.kernel.limits import cases
 from propriety.kernel.limits.algebra import factored, reduced
+from propriety.kernel.limits.memory import once
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.conditions import tidy
@@ -26,6 +27,7 @@ from propriety.terms.algebra import linear
 
 LENGTHS_TRIED = 12
 MAX_DIGITS = 4_000
+Question = Callable[[], Theorem[Any] | None]
 
 
 def _check_sizes(context: Context, space: Shells) -> None:
@@ -54,8 +56,10 @@ def _model(context: Context, space: Shells) -> Theorem[Model]:
         raise
 
 
-def _quantity(context: Context, model: Theorem[Model], name: Name, position: int = 0) -> Theorem[Quantity]:
-    rows = tabulate(shells.lengths(context, model.claim.subject, name), shells.formula(model.claim, name, position))
+@once
+def _quantity(context: Context, model: Theorem[Model], name: Name, position: int) -> Theorem[Quantity]:
+    inside = shells.lengths(context, model.claim.subject, name)
+    rows = tabulate(inside, shells.formula(inside, model.claim, name, position))
     numbers = (
         node.value for _, value in rows if value is not None for node in value.walk() if isinstance(node, Number)
     )
@@ -67,8 +71,8 @@ def _quantity(context: Context, model: Theorem[Model], name: Name, position: int
 
 
 def _limit(context: Context, quantity: Theorem[Quantity]) -> Theorem[Quantity]:
-    claim = quantity.claim
-    rows = tabulate(shells.lengths(context, claim.subject, claim.name), shells.limit_of(claim))
+    inside = shells.lengths(context, quantity.claim.subject, quantity.claim.name)
+    rows = tabulate(inside, shells.limit_of(inside, quantity.claim))
     return shells.in_the_limit(context, quantity, rows)
 
 
@@ -77,7 +81,7 @@ def _witnesses(claim: Quantity) -> list[Term | None]:
     found: list[Term | None] = [*map(number, range(3))]
     length = shells.variable_of(claim.subject, claim.name)
     for atom in (node for condition, _ in claim.rows for node in condition.walk() if isinstance(node, Relation)):
-        if length is not None and atom.mentions(length) and (line := linear(atom.term, length)):
+        if atom.mentions(length) and (line := linear(atom.term, length)):
             found += (-line[1] / line[0] + shift for shift in (0, 1, -1))
     return [*dict.fromkeys(found), None]
 
@@ -97,6 +101,10 @@ def _gap(context: Context, sampling: Theorem[Quantity], posterior: Theorem[Quant
     return paradoxes.conglomerability(context, sampling, posterior, (p, q, r, s), paradox, outside)
 
 
+def _gaps(context: Context, sampling: Theorem[Quantity], posterior: Theorem[Quantity]) -> Theorem[Any]:
+    return in_cases(context, sampling.claim.subject, lambda case: _gap(case, sampling, posterior))
+
+
 def _balance(context: Context, sampling: Theorem[Quantity], posterior: Theorem[Quantity]) -> Theorem[Any]:
     unknown, difference = paradoxes.imbalance(context, sampling, posterior)
     values = [reduced(root, context) for factor in factors(difference) for root in roots(factor, unknown, context)]
@@ -106,42 +114,69 @@ def _balance(context: Context, sampling: Theorem[Quantity], posterior: Theorem[Q
     raise Refusal(f"found no single value of {unknown} that makes the two probabilities equal")
 
 
-def _results(context: Context, space: Shells) -> Iterator[Theorem[Any]]:
-    def asked(find: Callable[[], Theorem[Any]]) -> Theorem[Any]:
-        """A part that stays open does not stop the others."""
+def questions(context: Context, space: Shells) -> dict[str, Question]:
+    """All that can be asked of the space, by name. Each proves just what it rests on, and gives None if it is moot."""
+    model = cache(partial(_model, context, space))
+
+    def quantity(name: Name, position: int = 0) -> Theorem[Quantity]:
+        return _quantity(context, model(), name, position)
+
+    sampling, posterior = partial(quantity, "given_parameter"), partial(quantity, "given_data")
+
+    def if_proper(find: Question) -> Theorem[Any] | None:
+        """The marginal model is left out in silence, unless the problem asks about it."""
         try:
+            quantity("prior_mass")
             return find()
         except Refusal as refusal:
-            return structure.unknown(context, space, str(refusal))
+            if space.events:
+                raise Refusal(f"the marginal model needs a proper prior with sums in closed form: {refusal}") from None
+        return None
 
-    yield (model := _model(context, space))
-    yield from (_quantity(context, model, "induced_prior"), _quantity(context, model, "risk_ratio"))
-    yield (sampling := _quantity(context, model, "given_parameter"))
-    yield (posterior := _quantity(context, model, "given_data"))
-    yield in_cases(context, space, lambda case: _gap(case, sampling, posterior))
-    if space.unknown is not None:
-        yield asked(partial(_balance, context, sampling, posterior))
-    moving = [posterior]
-    try:
-        mass = _quantity(context, model, "prior_mass")
-        moving += [_quantity(context, model, "probability", position) for position in range(len(space.events) + 1)]
-        yield from (mass, *moving[1:])
-    except Refusal as refusal:
-        if space.events:
-            obstacle = f"the marginal model needs a proper prior whose sums have closed forms: {refusal}"
-            yield structure.unknown(context, space, obstacle)
-    if space.end is not None:
-        yield from (asked(partial(_limit, context, quantity)) for quantity in moving)
-        limit = solve_priors(context, paradoxes.priors_on_lengths(space))
+    def limit_of(find: Question) -> Theorem[Any] | None:
+        return (theorem := find()) and _limit(context, theorem)
+
+    def limit_of_priors() -> Theorem[Any] | None:
         with suppress(Refusal):
-            yield paradoxes.limit_of_priors(context, model, limit)
-    if model.claim.tree:
-        yield (risk := _quantity(context, model, "risk_of_parent"))
-        yield asked(partial(paradoxes.dominates, context, model, risk))
+            return paradoxes.limit_of_priors(
+                context, model(), solve_priors(context, paradoxes.priors_on_lengths(space))
+            )
+        return None
+
+    def on_a_tree(find: Question) -> Theorem[Any] | None:
+        return find() if model().claim.tree else None
+
+    found: dict[str, Question] = {"model": model}
+    found |= {
+        name: partial(quantity, name) for name in ("induced_prior", "risk_ratio", "given_parameter", "given_data")
+    }
+    found["gap"] = lambda: _gaps(context, sampling(), posterior())
+    if space.unknown is not None:
+        found["solution"] = lambda: _balance(context, sampling(), posterior())
+    found["prior_mass"] = partial(if_proper, partial(quantity, "prior_mass"))
+    events = [partial(if_proper, partial(quantity, "probability", k)) for k in range(len(space.events) + 1)]
+    found |= {f"probability {k}": event for k, event in enumerate(events)}
+    if space.end is not None:
+        found["limit_at_fixed_data"] = partial(limit_of, posterior)
+        found |= {f"limit of probability {k}": partial(limit_of, event) for k, event in enumerate(events)}
+        found["limit_of_priors"] = limit_of_priors
+    if space.degree is not None:
+        risk = partial(quantity, "risk_of_parent")
+        found["risk_of_parent"] = partial(on_a_tree, risk)
+        found["equivariant_risk"] = partial(on_a_tree, lambda: paradoxes.dominates(context, model(), risk()))
+    return found
 
 
 def solve_shells(context: Context, space: Shells) -> Theorem[Any]:
-    try:
-        return cases.together(context, space, tuple(_results(context, space)))
-    except Refusal as refusal:
-        return structure.unknown(context, space, str(refusal))
+    """A question that stays open does not stop the others, unless it is whether the space is a model at all."""
+    answers: list[Theorem[Any] | None] = []
+    obstacles: dict[str, None] = {}
+    for question in questions(context, space).values():
+        try:
+            answers.append(question())
+        except Refusal as refusal:
+            if not answers:
+                return structure.unknown(context, space, str(refusal))
+            obstacles[str(refusal)] = None
+    answers += (structure.unknown(context, space, obstacle) for obstacle in obstacles)
+    return cases.together(context, space, tuple(filter(None, answers)))

@@ -22,7 +22,7 @@ def test_the_limit_is_printed_saved_and_checked(tmp_path):
 
 
 def test_each_input_has_a_line_and_bad_input_sets_the_status():
-    families = ["exp(n*theta)", "1 + sin(n*theta)", "theta/n"]
+    families = ["exp(n*theta)", "exp(sin(n*theta^2))", "theta/n"]
     status, output, _ = run("limit", *families, *DRIFTING[1:], "--format", "json")
     assert status == 2
     assert [json.loads(line)["verdict"] for line in output.splitlines()] == ["diverges", "undecided", "error"]

@@ -19,7 +19,7 @@ from propriety.api.trusted.equalities import (
 from propriety.api.trusted.quantities import StatedQuantities
 from propriety.api.trusted.statements import UNDECIDED
 from propriety.errors import InputError
-from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.domains import require_defined, require_meaningful
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
 from propriety.kernel.countable.shells import Shells
@@ -46,7 +46,6 @@ from propriety.terms import (
 
 VERDICTS = ("converges", "diverges", "escapes", "derived", "defined", "arbitrary", "undefined", "paradox", "no paradox")
 _ENTRY = re.compile(r"(?:(?P<path>\w+(?:\.\w+)*)\s*==?)?(?P<value>.*?)(?:\sif\s(?P<case>.*))?", re.DOTALL)
-_ALIKE = {"diverges", "escapes"}  # either may be said of mass that leaves every compact set
 
 
 def _domain(answer: StatedQuantities) -> Context:
@@ -93,6 +92,11 @@ def _up_to_a_factor(subject: Any, name: str) -> tuple[Variable, ...]:
     return (Variable(subject.length, ZERO),) if name == "limit_of_priors" else ()
 
 
+def _may_both_hold(subject: Any, verdicts: set[str]) -> bool:
+    """Mass that escapes may be said to diverge. That of posteriors may also converge, to an end of the space."""
+    return verdicts == {"escapes", "diverges"} or (isinstance(subject, Priors) and verdicts == {"escapes", "converges"})
+
+
 def _compare(context: Context, subject: Any, name: str, derived: Term, stated: Term, text: Text) -> Iterator[Outcome]:
     """`stated` is as it was written. It can be refuted wherever it is defined, but verified only if it always is."""
     if variables := _up_to_a_factor(subject, name):
@@ -123,18 +127,24 @@ def outcomes_of(answer: StatedQuantities, text: Text) -> Iterator[Outcome]:
     own = problem.declarations.scope
     scope = ScopeWithAtoms(own.integers, own.declared)
     scope.definitions = own.definitions
-    case = canonical(scope.condition(parse(replace(text, value=entry["case"])))) if entry["case"] else TRUE
-    if not (context := _domain(answer)).allows(case):
+
+    def condition(written: str, context: Context) -> Condition:
+        """One that may be undefined is neither verified nor refuted, as questions about it have arbitrary answers."""
+        require_meaningful(found := scope.condition(parse(replace(text, value=written))), context)
+        return canonical(found)
+
+    context = _domain(answer)
+    if not context.allows(case := condition(entry["case"], context) if entry["case"] else TRUE):
         raise InputError("the condition after `if` cannot hold", text.place())
     path, stated = (entry["path"] or "verdict").split("."), replace(text, value=entry["value"].strip())
     for inside, derived in _derived(answer.values, path, context.assume(case), text):
         if derived in (None, UNDECIDED, "conditional") or isinstance(derived, Mapping | list) or path[-1] == "headline":
             yield Outcome(UNDECIDED)
         elif path[-1] in ("verdict", "conditional_on"):
-            alike = {derived, stated.value} == _ALIKE
+            alike = _may_both_hold(problem.subject, {derived, stated.value})
             yield Outcome(VERIFIED) if derived == stated.value else Outcome(UNDECIDED) if alike else refuted(inside)
         elif isinstance(derived, Condition):
-            claimed = canonical(scope.condition(parse(stated)))
+            claimed = condition(stated.value, inside)
             apart = (claimed & ~derived) | (derived & ~claimed)
             yield refuted_where(inside, apart) if inside.allows(apart) else Outcome(VERIFIED)
         elif (infinite := infinity_sign(parse(stated))) or derived == "oo":

@@ -13,7 +13,7 @@ from propriety.kernel.limits.cases import Cases, Together
 from propriety.kernel.limits.failure import Chance
 from propriety.kernel.limits.formulas import formula_of_limit
 from propriety.kernel.limits.marginalization import Marginals
-from propriety.kernel.limits.priors import Limit, NoLimit
+from propriety.kernel.limits.priors import Limit, NoLimit, NoPosteriors
 from propriety.kernel.limits.tables import as_term
 from propriety.kernel.limits.truncation import Approximation, Leak
 from propriety.terms import FALSE, TRUE, ZERO, Piecewise, canonical
@@ -72,7 +72,13 @@ def _limit(claim: Limit, context: Context) -> Values:
 def _no_limit(claim: NoLimit, context: Context) -> Values:
     if claim.subject.likelihood is None:
         return {"verdict": "diverges", "headline": "diverges: there is no q-vague limit"}
-    return {"verdict": "diverges", "headline": "the mass leaves every compact set"}
+    words = f"{'part of ' * claim.partly}the mass leaves every compact set"
+    return {"verdict": "diverges" if claim.in_closure else "escapes", "headline": words}
+
+
+@values_of.register
+def _no_posteriors(claim: NoPosteriors, context: Context) -> Values:
+    return {"verdict": "undefined", "headline": "they do not exist, as their mass is zero or infinite"}
 
 
 @values_of.register

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from propriety.kernel.analysis.domains import require_defined
-from propriety.kernel.analysis.simplify import sign_equivalent, simplify
+from propriety.kernel.analysis.domains import require_meaningful
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.countable.shells import Model, Name, Quantity, Shells, lengths, variable_of
-from propriety.kernel.limits.algebra import factored, reduced
+from propriety.kernel.limits.algebra import factored, reduced, sign_of
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Priors, Space
+from propriety.kernel.limits.memory import once
 from propriety.kernel.limits.priors import Limit
+from propriety.kernel.limits.tables import resolved
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem, premise, rule
+from propriety.kernel.univariate.intervals import require_inside
 from propriety.terms import (
     NONNEGATIVE,
+    ONE,
     POSITIVE,
     ZERO,
     Condition,
@@ -25,8 +29,6 @@ from propriety.terms import (
     all_of,
     any_of,
     call,
-    canonical,
-    is_integer,
     relation,
     substitute,
 )
@@ -84,13 +86,9 @@ def _quantities(context: Context, *named: tuple[Theorem[Quantity], Name]) -> lis
 
 def value_at(context: Context, claim: Quantity, witness: Witness) -> Term:
     length = variable_of(claim.subject, claim.name)
-    if length is None or (
-        witness is not None and (not is_integer(witness) or witness.mentions(*claim.subject.bound_symbols()))
-    ):
-        raise Refusal("that is no length")
     far = Approach(context, End(length, None, -1))
     if witness is not None:
-        context.require(witness >= 0)
+        require_inside(context, Variable(length, ZERO), witness)
     for condition, value in claim.rows:
         if value is not None and witness is None and far.eventually(condition):
             return reduced(far.finite_limit(value), context)
@@ -99,6 +97,7 @@ def value_at(context: Context, claim: Quantity, witness: Witness) -> Term:
     raise Refusal("the probability is not defined there")
 
 
+@once
 def extreme(context: Context, claim: Quantity, witness: Witness, side: int) -> Term:
     """The value at the witness, which is shown to be the least if `side` is 1, and the greatest if it is -1.
 
@@ -108,7 +107,7 @@ def extreme(context: Context, claim: Quantity, witness: Witness, side: int) -> T
     for condition, value in claim.rows:
         if value is not None:
             inside = lengths(context, claim.subject, claim.name).assume(condition)
-            excess = factored(value - bound, inside) * side
+            excess = sign_of((value - bound) * side, inside)
             inside.require(excess > 0 if witness is None else excess >= 0)
     return bound
 
@@ -121,23 +120,24 @@ def excesses(context: Context, sampling: tuple[Term, Term], posterior: tuple[Ter
 def apart(context: Context, above: Term, below: Term, witnesses: tuple[Witness, ...]) -> Condition:
     """That the two ranges have no point in common. They may touch at an end that one of them does not attain."""
     sides = ((above, (witnesses[0], witnesses[3])), (below, (witnesses[1], witnesses[2])))
-    return any_of(
-        relation(sign_equivalent(gap, context), NONNEGATIVE if None in ends else POSITIVE) for gap, ends in sides
-    )
+    return any_of(relation(sign_of(gap, context), NONNEGATIVE if None in ends else POSITIVE) for gap, ends in sides)
 
 
+@once
 def conflict(context: Context, posterior: Quantity, least: Term, most: Term) -> Condition:
     found = []
     for condition, value in posterior.rows:
         if value is not None:
             inside = lengths(context, posterior.subject, posterior.name).assume(condition)
-            beyond = (factored(excess, inside) > 0 for excess in (least - value, value - most))
+            beyond = (sign_of(excess, inside) > 0 for excess in (least - value, value - most))
             found.append(condition & simplify(any_of(beyond), inside))
     return any_of(found)
 
 
 def _require_equivalent(context: Context, first: Condition, second: Condition) -> None:
+    """The first is what a certificate states."""
     if first is not second:
+        require_meaningful(first, context)
         context.require((~first | second) & (~second | first))
 
 
@@ -163,6 +163,7 @@ def conglomerability(
     return Gap(sampling.subject, first, second, simplify(call("Max", ZERO, above, below), context), paradox, outside)
 
 
+@once
 def imbalance(
     context: Context, given_parameter: Theorem[Quantity], given_data: Theorem[Quantity]
 ) -> tuple[Symbol, Term]:
@@ -181,9 +182,8 @@ def balanced(
     unknown, difference = imbalance(context, given_parameter, given_data)
     if value.mentions(unknown, *given_data.claim.subject.bound_symbols()):
         raise Refusal("the solution mentions the unknown or a length")
-    require_defined(value, context)
     context.require(substitute(all_of(a for a in context.assumptions if a.mentions(unknown)), {unknown: value}))
-    _require_equivalent(context, sign_equivalent(difference, context).equals(0), unknown.equals(value))
+    _require_equivalent(context, unknown.equals(value), sign_of(difference, context).equals(0))
     return Balance(given_data.claim.subject, value)
 
 
@@ -206,13 +206,13 @@ def limit_of_priors(context: Context, model: Theorem[Model], limit: Theorem[Limi
 def dominates(context: Context, model: Theorem[Model], risk: Theorem[Quantity]) -> Risks:
     """An equivariant estimator is x·g for a fixed g, and is right only if the step was the inverse of g. So its risk is
     at least 1 - 1/d, which a generator attains. On a tree, the parent of x is right just when the step made θ
-    longer."""
+    longer. Its risk is then 1/d, and 0 at the identity."""
     claim, (parent,) = premise(model, Model, context), _quantities(context, (risk, "risk_of_parent"))
-    if claim.subject != parent.subject or claim.subject.degree is None:
+    if claim.subject != parent.subject:
         raise Refusal("a premise is about something else")
-    equivariant = reduced(1 - 1 / canonical(claim.subject.degree), context)
+    equivariant = reduced(resolved(1 - claim.subject.step(-1, ONE), context), context)  # on a tree, 1 - 1/d
     for condition, value in parent.rows:
         if value is not None:
-            lengths(context, claim.subject, parent.name).assume(condition).require(value <= equivariant)
-    context.require(value_at(context, parent, ZERO) < equivariant)
+            inside = lengths(context, claim.subject, parent.name).assume(condition)
+            inside.require(sign_of(equivariant - value, inside) >= 0)
     return Risks(claim.subject, equivariant)

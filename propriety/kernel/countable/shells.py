@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 from propriety.kernel.analysis.domains import require_defined
@@ -13,7 +14,8 @@ from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.cases import leaves
 from propriety.kernel.limits.families import indicator
-from propriety.kernel.limits.tables import Compute, Rows, require_table, resolved
+from propriety.kernel.limits.memory import once
+from propriety.kernel.limits.tables import Rows, require_table, resolved
 from propriety.kernel.limits.values import total
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric
@@ -59,7 +61,7 @@ class Shells(Subject):
         return frozenset((self.length, self.observed))
 
     def at(self, term: Term, length: Term) -> Term:
-        return substitute(canonical(term), {self.length: length})
+        return canonical(term) if length is self.length else substitute(canonical(term), {self.length: length})
 
     def weight(self, length: Term) -> Term:
         """The prior weight of a whole shell."""
@@ -121,10 +123,11 @@ def requirements(space: Shells) -> Iterator[Requirement]:
 def is_met(context: Context, requirement: Requirement) -> bool:
     def holds(case: Context) -> bool:
         term = resolved(requirement.term, case)
-        return case.has_signs(term, requirement.signs) or case.has_signs(factored(term, case), requirement.signs)
+        if not case.evident_signs(term) & ~requirement.signs:
+            return True
+        return case.has_signs(factored(term, case), requirement.signs) or case.has_signs(term, requirement.signs)
 
-    inside = context.assume(requirement.where)
-    return not context.allows(requirement.where) or all(found for _, found in leaves(inside, holds))
+    return not context.allows(requirement.where) or all(met for _, met in leaves(context, holds, requirement.where))
 
 
 @rule
@@ -173,52 +176,64 @@ class Quantity:
     in_limit: bool = False
 
 
-def variable_of(space: Shells, name: Name) -> Symbol | None:
-    """The length that the quantity depends on."""
-    if name in ("prior_mass", "probability"):
-        return None
+def variable_of(space: Shells, name: Name) -> Symbol:
+    """The length that the quantity may depend on."""
     return space.observed if name in ("given_data", "risk_ratio") else space.length
 
 
 def lengths(context: Context, space: Shells, name: Name) -> Context:
-    length = variable_of(space, name)
-    return context if length is None else context.assume(length >= int(name == "risk_ratio"))
+    if name in ("prior_mass", "probability"):
+        return context
+    return context.assume(variable_of(space, name) >= int(name == "risk_ratio"))
 
 
-def _quotient(context: Context, top: Term, bottom: Term) -> Term | None:
-    bottom = factored(resolved(bottom, context), context)
-    return reduced(resolved(top, context) / bottom, context) if context.decide(bottom.differs(0)) else None
+def _quotient(context: Context, top: Callable[[Context], Term], bottom: Callable[[Context], Term]) -> Rows:
+    """The denominator is settled first, so that the cases of the numerator do not each ask about it."""
+
+    def nonzero(case: Context) -> Term | None:
+        value = factored(resolved(bottom(case), case), case)
+        return value if case.decide(value.differs(0)) else None
+
+    def ratio(value: Term | None, case: Context) -> Term | None:
+        return None if value is None else reduced(resolved(top(case), case) / value, case)
+
+    return tuple(
+        row for case, value in leaves(context, nonzero) for row in leaves(context, partial(ratio, value), case)
+    )
 
 
-def formula(model: Model, name: Name, position: int) -> Compute:
+@once
+def formula(context: Context, model: Model, name: Name, position: int) -> Rows:
+    """The quantity in each case. The context holds the range of its length."""
     space = model.subject
     n, k, every = space.length, space.observed, Variable(space.length, ZERO)
     events = space.events if name == "probability" else ()
     if not 0 <= position <= len(events) or (name == "risk_of_parent" and not model.tree):
         raise Refusal("there is no such quantity")
-    event = (space.event, *events)[position]
+    event, weight = (space.event, *events)[position], space.weight(n)
     chance = add(*(space.happens(event, n, by) for by in space.offsets))
 
-    def compute(context: Context) -> Term | None:
-        match name:
-            case "risk_ratio":
-                return _quotient(context, space.weight(k + 1), space.weight(k - 1))
-            case "given_data":
-                steps = [by for by in space.offsets if context.decide(k >= by)]
-                joint = add(*(space.weight(k - by) * space.happens(event, k - by, by) for by in steps))
-                return _quotient(context, joint, add(*(space.weight(k - by) * space.step(by, k - by) for by in steps)))
-            case "prior_mass":
-                return reduced(total(context, space.weight(n), every), context)
-            case "probability":
-                return _quotient(
-                    context, total(context, space.weight(n) * chance, every), total(context, space.weight(n), every)
-                )
-        term = {"induced_prior": space.weight(n), "given_parameter": chance, "risk_of_parent": 1 - space.step(1, n)}[
-            name
-        ]
-        return reduced(resolved(term, context), context)
+    def arriving(event: Condition) -> Callable[[Context], Term]:
+        """The joint weight of the event and the length of x."""
+        ways = {by: space.weight(k - by) * space.happens(event, k - by, by) for by in space.offsets}
+        return lambda case: add(*(way for by, way in ways.items() if case.decide(k >= by)))
 
-    return compute
+    def summed(term: Term) -> Callable[[Context], Term]:
+        return lambda case: total(case, term, every)
+
+    def fixed(term: Term) -> Callable[[Context], Term]:
+        return lambda _: term
+
+    match name:
+        case "risk_ratio":
+            return _quotient(context, fixed(space.weight(k + 1)), fixed(space.weight(k - 1)))
+        case "given_data":
+            return _quotient(context, arriving(event), arriving(TRUE))
+        case "probability":
+            return _quotient(context, summed(weight * chance), summed(weight))
+    terms = {"induced_prior": weight, "given_parameter": chance, "risk_of_parent": 1 - space.step(1, n)}
+    value = summed(weight) if name == "prior_mass" else fixed(terms[name])
+    return tuple(leaves(context, lambda case: reduced(resolved(value(case), case), case)))
 
 
 @rule
@@ -226,21 +241,23 @@ def tabulated(context: Context, model: Theorem[Model], name: Name, position: int
     """A sum over the space, of terms that depend on lengths alone, is a sum over the shells weighted by their sizes. So
     the lengths of θ and x have the joint weight size·prior·step, from which each probability follows by Bayes' rule."""
     claim = premise(model, Model, context)
-    require_table(lengths(context, claim.subject, name), formula(claim, name, position), rows)
+    inside = lengths(context, claim.subject, name)
+    require_table(inside, formula(inside, claim, name, position), rows)
     return Quantity(claim.subject, name, position, rows)
 
 
-def limit_of(claim: Quantity) -> Compute:
+@once
+def limit_of(context: Context, claim: Quantity) -> Rows:
     if (end := claim.subject.end) is None or claim.in_limit or claim.name not in ("given_data", "probability"):
         raise Refusal("nothing tends to a limit")
 
-    def compute(context: Context) -> Term | None:
-        approach = Approach(context, end)
-        approach.require_context(context)
+    def compute(case: Context) -> Term | None:
+        approach = Approach(case, end)
+        approach.require_context(case)
         value = next((value for condition, value in claim.rows if approach.eventually(condition)), None)
         return None if value is None else reduced(approach.finite_limit(value), approach.context)
 
-    return compute
+    return tuple(leaves(context, compute))
 
 
 @rule
@@ -248,5 +265,6 @@ def in_the_limit(context: Context, quantity: Theorem[Quantity], rows: Rows) -> Q
     """If the hypotheses come to hold, the limit of a probability, with the length that it depends on held fixed, is
     that of the row which comes to apply."""
     claim = premise(quantity, Quantity, context)
-    require_table(lengths(context, claim.subject, claim.name), limit_of(claim), rows)
+    inside = lengths(context, claim.subject, claim.name)
+    require_table(inside, limit_of(inside, claim), rows)
     return Quantity(claim.subject, claim.name, claim.position, rows, in_limit=True)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import floor, gcd, lcm
 
-from propriety.kernel.analysis.simplify import logarithm, simplify, unfold
+from propriety.kernel.analysis.simplify import logarithm, sign_equivalent, simplify, unfold
 from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
+from propriety.kernel.limits.memory import once
 from propriety.kernel.refusals import Refusal
 from propriety.terms import (
     ONE,
@@ -44,16 +45,21 @@ class _Indeterminates:
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.names: dict[Term, Symbol] = {}
+        self.parts: dict[Symbol, Term] = {}
 
     def rational(self, term: Term) -> Term:
         return transform(term, self._part)
 
     def restored(self, term: Term) -> Term:
-        return substitute(term, {name: part for part, name in self.names.items()})
+        return substitute(term, self.parts)
 
     def _named(self, part: Term) -> Term:
-        return part if isinstance(part, Number) else self.names.setdefault(part, Symbol(f"#part{part.rank}"))
+        if isinstance(part, Number):
+            return part
+        name = Symbol(f"#part{part.rank}")
+        if self.parts.setdefault(name, part) is not part:  # a rank is a hash, so two terms may share one
+            raise Refusal(f"cannot tell {part} from another term")
+        return name
 
     def _part(self, node: Node) -> Term | None:
         match node:
@@ -64,11 +70,11 @@ class _Indeterminates:
             case Call("binomial") if not isinstance(ratio := simplify(unfold(node), self.context), Piecewise):
                 return self.rational(ratio)
             case Call(name, arguments):
-                return self._named(call(name, *(_cancelled(argument, self.context) for argument in arguments)))
+                return self._named(call(name, *(_cancelled(self.context, argument) for argument in arguments)))
             case Piecewise() | Aggregate():
                 return self._named(node)
             case Pow(base, exponent) if whole_exponent(node) is None:
-                powers = [expand(_cancelled(summand, self.context)) for summand in summands(expand(exponent))]
+                powers = [expand(_cancelled(self.context, summand)) for summand in summands(expand(exponent))]
                 return mul(*(self._power(b, e * k) for b, k in self._bases(base) for p in powers for e in summands(p)))
         return None
 
@@ -137,23 +143,28 @@ def _joined(product: Term, context: Context) -> Term:
     )
 
 
-def _cancelled(term: Term, context: Context) -> Term:
+@once
+def _cancelled(context: Context, term: Term) -> Term:
     if not term.children:
         return term
-    key = (_cancelled, term)
-    if key not in context.memory:
-        parts = _Indeterminates(context)
-        try:
-            context.memory[key] = _joined(parts.restored(_product(parts.rational(term), context)), context)
-        except Refusal:
-            context.memory[key] = _product(term, context)
-    found: Term = context.memory[key]
-    return found
+    parts = _Indeterminates(context)
+    try:
+        return _joined(parts.restored(_product(parts.rational(term), context)), context)
+    except Refusal:
+        return _product(term, context)
 
 
 def factored(term: Term, context: Context) -> Term:
     """The term as a product, with whatever cancels cancelled. It is equal to the term wherever that is defined."""
-    return _cancelled(simplify(term, context), context)
+    return _cancelled(context, simplify(term, context))
+
+
+def sign_of(term: Term, context: Context) -> Term:
+    """A term of the same sign, without the factors that are proved positive."""
+    kept = (
+        factor for factor in factors(factored(term, context)) if not context.entails(base_and_exponent(factor)[0] > 0)
+    )
+    return sign_equivalent(mul(*kept), context)
 
 
 def _length(node: Node) -> int:
@@ -177,11 +188,9 @@ def are_equal(left: Term, right: Term, context: Context) -> bool:
     return factored(difference, context) is ZERO or factored(difference, pinned(context)) is ZERO
 
 
+@once
 def pinned(context: Context) -> Context:
     """The context with the equations that its inequalities between whole numbers force."""
-    if pinned not in context.memory:
-        bounds = (a.term for a in context.assumptions if isinstance(a, Relation) and is_integer(a.term))
-        equations = (term.equals(value) for term in dict.fromkeys(bounds) for value in (0, 1, -1))
-        context.memory[pinned] = context.assume(*filter(context.entails, equations))
-    found: Context = context.memory[pinned]
-    return found
+    bounds = (a.term for a in context.assumptions if isinstance(a, Relation) and is_integer(a.term))
+    equations = (term.equals(value) for term in dict.fromkeys(bounds) for value in (0, 1, -1))
+    return context.assume(*filter(context.entails, equations))

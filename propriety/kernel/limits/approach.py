@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from propriety.kernel.analysis.domains import require_continuous, require_defined
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import Expander, distance_variable
 from propriety.kernel.asymptotics.monomials import Monomial, as_function, exponential_of
 from propriety.kernel.asymptotics.series import Series, Vanishes, oscillates
-from propriety.kernel.claims import End
+from propriety.kernel.claims import End, Mass, Subject
 from propriety.kernel.context import Context
 from propriety.kernel.functions.entry import Estimate
+from propriety.kernel.limits.memory import once
 from propriety.kernel.refusals import Refusal, TooShallow
+from propriety.kernel.structure import mass_of
+from propriety.kernel.theorem import Theorem
 from propriety.terms import (
     HALF,
     NEGATIVE,
@@ -62,7 +65,8 @@ class _Uniform(Expander):
                 require_continuous(term, variable, self.context)
 
     def of(self, term: Term) -> Series:
-        self._require_continuous(term)
+        if term not in self._found:
+            self._require_continuous(term)
         return super().of(term)
 
     def log_of(self, term: Term) -> Series:
@@ -80,25 +84,35 @@ class _Uniform(Expander):
         return super()._estimate(term)
 
 
+@once
+def _expander(context: Context, end: End, depth: int, variables: tuple[Symbol, ...]) -> Expander:
+    expander = _Uniform(context, end, depth)
+    expander.variables = tuple(variable for variable in variables if not variable.integer)
+    return expander
+
+
+@once
+def _lasting(context: Context, index: Symbol) -> Context:
+    kept = [a for a in context.assumptions if not a.mentions(index) and not oscillates(a)]
+    return context if len(kept) == len(context.assumptions) else Context(*kept)
+
+
 class Approach:
-    """Hypotheses that mention the index are set aside, since it moves."""
+    """Hypotheses about the index, or about the phase of an oscillation, are set aside, since those move."""
 
     def __init__(self, context: Context, end: End) -> None:
         self.end, self.index = end, end.variable
-        if (key := (Approach, self.index)) not in context.memory:
-            kept = [a for a in context.assumptions if not a.mentions(self.index)]
-            context.memory[key] = context if len(kept) == len(context.assumptions) else Context(*kept)
-        self.context: Context = context.memory[key]
+        self.context = _lasting(context, self.index)
+        self.memory: dict[Any, Any] = self.context.memory.setdefault((Approach, end), {})
 
     def expanding(self, use: Callable[[Expander], T], within: Context | None = None, *over: Symbol) -> T:
         """Use expansions of growing depth, which are locally uniform in the variables `over`."""
         for depth in DEPTHS:
-            expander = _Uniform(within or self.context, self.end, depth)
-            expander.variables = tuple(variable for variable in over if not variable.integer)
             with suppress(TooShallow):
-                return use(expander)
+                return use(_expander(within or self.context, self.end, depth, over))
         raise Refusal("every term that was computed cancels")
 
+    @once
     def limit(self, term: Term) -> Tendency:
         direction, value, _ = self.expanding(lambda expander: expander.limit(expander.of(term)))
         if oscillates(value):
@@ -111,6 +125,7 @@ class Approach:
             raise Refusal(f"{term} is unbounded")
         return value
 
+    @once
     def ratio(self, top: Term, bottom: Term) -> Tendency:
         """The limit of |top/bottom|, found from logarithms."""
         try:
@@ -121,19 +136,28 @@ class Approach:
             raise Refusal(f"{top / bottom} oscillates")
         return Tendency(max(direction, 0), value if direction else simplify(exp(value), self.context))
 
+    def proportion(self, top: Term, bottom: Term) -> Term:
+        """That limit, if it is finite and not zero. Neither term is then zero, or changes its sign, near the end."""
+        direction, value = self.ratio(top, bottom)
+        if not direction and value is not ZERO:
+            return value
+        raise Refusal(f"{top} is not of the order of {bottom}")
+
     def eventually(self, condition: Condition) -> bool:
-        return self.expanding(lambda expander: expander.eventually(condition))
+        return self.near().evidently(condition) or self.expanding(lambda expander: expander.eventually(condition))
 
     def require_eventually(self, condition: Condition) -> None:
         if not self.eventually(condition):
             raise Refusal(f"{condition} does not hold in the limit")
 
+    @once
     def sign(self, term: Term) -> int:
         return self.expanding(lambda expander: expander.eventual_sign(expander.of(term)))
 
     def function(self, monomial: Monomial) -> Term:
         return simplify(as_function(monomial, distance_variable(self.end)), self.near())
 
+    @once
     def order(self, term: Term) -> Term:
         """The simplest function whose ratio to the term has a finite limit that is not zero."""
 
@@ -143,23 +167,31 @@ class Approach:
             return exponential_of({m: expander.normal(c) for m, c in expander.by_size(logarithm)[0].items()})
 
         try:
-            return self.function(self.expanding(growing))
+            found = self.function(self.expanding(growing))
         except Vanishes:
             raise Refusal(f"{term} is eventually zero") from None
+        if oscillates(found):
+            raise Refusal(f"{term} oscillates")
+        return found
 
     def near(self, *nodes: Node, variables: frozenset[Symbol] = frozenset()) -> Context:
-        """Hypotheses that hold eventually, with the signs of those parts of the nodes that are free of the
-        variables."""
+        """Hypotheses that hold eventually, with the signs of the parts of the nodes that are free of the variables."""
+        return self._near(nodes, variables)
+
+    @once
+    def _near(self, nodes: tuple[Node, ...], variables: frozenset[Symbol]) -> Context:
         gap = distance_variable(self.end) ** -1
-        facts = [gap**-1 > 2] if self.end.point is None else [gap > 0, gap < HALF]
+        late = self.context.assume(gap**-1 > 2 if self.end.point is None else (gap > 0) & (gap < HALF))
+        facts = []
         for node in nodes:
             for part in node.walk():
                 free = part.mentions(self.index) and not part.mentions(*variables) and part.symbols <= node.symbols
                 if free and isinstance(part, Add | Call):
                     with suppress(Refusal):
                         term: Term = canonical(part)
-                        facts.append(relation(term, (NULL, POSITIVE, NEGATIVE)[self.sign(term)]))
-        return self.context.assume(*facts)
+                        if late.evident_signs(term) not in (NEGATIVE, POSITIVE):
+                            facts.append(relation(term, (NULL, POSITIVE, NEGATIVE)[self.sign(term)]))
+        return late.assume(*facts)
 
     def require_positive(self, term: Term, *variables: Symbol) -> None:
         """For a term that a certificate brings in: it is free of the variables, and eventually defined and positive."""
@@ -175,5 +207,10 @@ class Approach:
         for assumption in other.assumptions:
             if assumption.mentions(*variables):
                 raise Refusal("a hypothesis mentions a variable of integration")
-            if assumption not in self.context.assumptions:
-                self.require_eventually(assumption)
+            self.require_eventually(assumption)
+
+    def require_mass(self, subject: Subject, theorem: Theorem[Mass], wanted: Callable[[Mass], Condition]) -> None:
+        """What is wanted of a mass that depends on the index holds eventually."""
+        self.require_context(theorem.context, *subject.bound_symbols())
+        if not theorem.context.entails(condition := wanted(mass_of(subject, theorem, theorem.context))):
+            self.require_eventually(condition)

@@ -11,6 +11,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import reduced
 from propriety.kernel.limits.approach import Approach, Tendency
 from propriety.kernel.limits.failure import given_values
+from propriety.kernel.limits.memory import once
 from propriety.kernel.limits.tables import checked_density
 from propriety.kernel.limits.values import value_of
 from propriety.kernel.problem import canonical_variable
@@ -18,6 +19,9 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric, mass_of
 from propriety.kernel.theorem import Theorem, rule
 from propriety.terms import ONE, Symbol, Term
+
+# A theorem for each model, where a closed form does not settle the matter.
+Masses = tuple[Theorem[Mass] | None, Theorem[Mass] | None]
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,14 @@ class NoMarginal:
     model: int
 
 
+@once
 def own_prior(context: Context, subject: Comparison, model: Hypothesis) -> Integral:
     check_parametric(context, subject)
     prior = checked_density(given_values(context, subject.common), model.prior, model.variables)
     return Integral(prior, tuple(map(canonical_variable, model.variables)))
 
 
+@once
 def normaliser(context: Context, subject: Comparison, model: Hypothesis) -> Term | None:
     """The mass of a proper prior. It is None if it has no closed form, and then does not depend on a variable."""
     prior = own_prior(context, subject, model)
@@ -89,6 +95,7 @@ def normaliser(context: Context, subject: Comparison, model: Hypothesis) -> Term
         return None
 
 
+@once
 def marginal(context: Context, subject: Comparison, model: Hypothesis) -> Integral:
     variables, mass = (*subject.common, *model.variables), normaliser(context, subject, model)
     common = checked_density(context, subject.common_prior, subject.common)
@@ -99,25 +106,38 @@ def marginal(context: Context, subject: Comparison, model: Hypothesis) -> Integr
     return Integral(joint / (ONE if mass is None else mass), tuple(map(canonical_variable, variables)))
 
 
-def _require_proper_priors(context: Context, subject: Comparison, priors: tuple[Theorem[Mass], Theorem[Mass]]) -> None:
-    held = given_values(context, subject.common)
+def has_positive_value(context: Context, integral: Integral) -> bool:
+    """An integral with a closed form is finite, so that it then needs no theorem."""
+    with suppress(Refusal):
+        return context.entails(value_of(context, integral) > 0)
+    return False
+
+
+def _require_proper(context: Context, integral: Integral, theorem: Theorem[Mass] | None) -> None:
+    if theorem is not None:
+        context.require(mass_of(integral, theorem, context).proper)
+    elif not has_positive_value(context, integral):
+        raise Refusal("a mass is not shown to be finite and positive")
+
+
+def _require_proper_priors(context: Context, subject: Comparison, priors: Masses) -> None:
     for model, theorem in zip(subject.models, priors, strict=True):
-        held.require(mass_of(own_prior(context, subject, model), theorem, held).proper)
+        _require_proper(given_values(context, subject.common), own_prior(context, subject, model), theorem)
 
 
 @rule
 def defined(
     context: Context,
     subject: Comparison,
-    priors: tuple[Theorem[Mass], Theorem[Mass]],
-    marginals: tuple[Theorem[Mass], Theorem[Mass]],
+    priors: Masses,
+    marginals: Masses,
 ) -> BayesFactor:
     """If each model's own prior is proper, and is normalised, then only the common prior has an arbitrary constant, and
     that cancels in the ratio of the marginal likelihoods."""
     _require_proper_priors(context, subject, priors)
     integrals = [marginal(context, subject, model) for model in subject.models]
     for integral, theorem in zip(integrals, marginals, strict=True):
-        context.require(mass_of(integral, theorem, context).proper)
+        _require_proper(context, integral, theorem)
     values: tuple[Term, ...] = ()
     if all(normaliser(context, subject, model) is not None for model in subject.models):
         with suppress(Refusal):
@@ -133,14 +153,14 @@ def defined(
 
 
 @rule
-def arbitrary(context: Context, subject: Comparison, priors: tuple[Theorem[Mass], Theorem[Mass]]) -> Arbitrary:
+def arbitrary(context: Context, subject: Comparison, priors: Masses) -> Arbitrary:
     """A prior of infinite mass can be multiplied by any constant, and its model's marginal likelihood with it."""
     held = given_values(context, subject.common)
     masses = (
-        mass_of(own_prior(context, subject, m), theorem, held)
+        theorem and mass_of(own_prior(context, subject, m), theorem, held)
         for m, theorem in zip(subject.models, priors, strict=True)
     )
-    if not (models := tuple(k for k, mass in enumerate(masses) if held.entails(mass.infinite))):
+    if not (models := tuple(k for k, mass in enumerate(masses) if mass and held.entails(mass.infinite))):
         raise Refusal("no prior is shown to be improper")
     return Arbitrary(subject, models)
 
@@ -149,7 +169,7 @@ def arbitrary(context: Context, subject: Comparison, priors: tuple[Theorem[Mass]
 def undefined(
     context: Context,
     subject: Comparison,
-    priors: tuple[Theorem[Mass], Theorem[Mass]],
+    priors: Masses,
     model: Literal[0, 1],
     mass: Theorem[Mass],
 ) -> NoMarginal:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from propriety.kernel.analysis.domains import require_meaningful
 from propriety.kernel.claims import Subject
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, Undetermined
@@ -31,6 +32,7 @@ def in_cases(context: Context, subject: Subject, cases: tuple[tuple[Condition, T
     claims = []
     for condition, theorem in cases:
         check_parametric(Context(condition), subject)
+        require_meaningful(condition, context)
         claim: Any = premise(theorem, object, context.assume(condition))
         if isinstance(claim, Cases) or claim.subject != subject:
             raise Refusal("a premise is about something else")
@@ -40,19 +42,19 @@ def in_cases(context: Context, subject: Subject, cases: tuple[tuple[Condition, T
 
 
 def leaves(
-    context: Context, compute: Callable[[Context], T], splits: int = MAX_SPLITS
+    context: Context, compute: Callable[[Context], T], within: Condition = TRUE, splits: int = MAX_SPLITS
 ) -> Iterator[tuple[Condition, T]]:
-    """The result in each of the cases that the computation asks for. They are exclusive and cover the context."""
+    """The result in each of the cases that the computation asks for. They are exclusive and cover `within`."""
+    inside = context.assume(within)
     try:
-        found = compute(context)
+        found = compute(inside)
     except Undetermined as split:
-        if not splits or any(context.assume(case) is context for case in split.cases):
+        if not splits or any((within & case) is within for case in split.cases):
             raise Refusal(str(split)) from None
-        for case in filter(context.allows, split.cases):
-            for inner, value in leaves(context.assume(case), compute, splits - 1):
-                yield case & inner, value
+        for case in filter(inside.allows, split.cases):
+            yield from leaves(context, compute, within & case, splits - 1)
     else:
-        yield TRUE, found
+        yield within, found
 
 
 @dataclass(frozen=True)

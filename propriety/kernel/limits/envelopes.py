@@ -11,18 +11,25 @@ from propriety.kernel.claims import End, Germ, Mass, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Space, eventually_inside, is_indicator
+from propriety.kernel.limits.memory import once
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import mass_of
 from propriety.kernel.theorem import Theorem
 from propriety.terms import (
     ONE,
     ZERO,
+    Add,
+    Call,
     E,
+    Mul,
     Number,
+    Pow,
     Relation,
     Symbol,
     Term,
+    add,
     base_and_exponent,
+    call,
     exp,
     factors,
     log,
@@ -32,6 +39,7 @@ from propriety.terms import (
 from propriety.terms.algebra import expand, separate, separate_sum
 
 
+@once
 def fixed_and_moving(approach: Approach, family: Measures) -> tuple[Term, Term]:
     """The factors of the density that are free of the index, and the others. No branch may depend on the point
     alone."""
@@ -51,6 +59,7 @@ def logarithm_of_product(expander: Expander, product: Term) -> Series:
     return expander.plus(*map(expander.log_of, sorted(factors(product), key=lambda f: not is_indicator(f))))
 
 
+@once
 def uniform_limit(approach: Approach, term: Term, space: Space, *others: Variable) -> Term:
     """The limit of |term|, which is uniform on compact sets of the space and the others, and either zero or
     positive throughout."""
@@ -67,6 +76,7 @@ def uniform_limit(approach: Approach, term: Term, space: Space, *others: Variabl
     return ZERO if direction else simplify(exp(value), within)
 
 
+@once
 def envelope(approach: Approach, family: Measures, scale: Term, end: End, slack: Term | None) -> Germ:
     """A germ of an H such that, near the end and for all late values of the index, |density| ≤ C·scale·|H|.
 
@@ -115,7 +125,26 @@ def _majorant(approach: Approach, factor: Term, x: Symbol, close: Context, slack
         falls, rises = (base >= level) & (exponent <= 0), (base >= 0) & (base <= level) & (exponent >= 0)
         if close.entails(level > 0) and (close.entails(falls) or close.entails(rises)):
             return level**exponent, ONE
-    raise Refusal(f"found no bound for {factor} that is uniform in {approach.index}")
+    return _separated(factor, x, approach.index, close)
+
+
+def _separated(term: Term, x: Symbol, index: Symbol, close: Context) -> tuple[Term, Term]:
+    """A term in the index and one in the variable, whose product is at least |term|."""
+    if not term.mentions(x) or not term.mentions(index):
+        size = simplify(call("Abs", term), close)
+        return (ONE, size) if term.mentions(x) else (size, ONE)
+    match term:
+        case Add(parts) | Mul(parts):
+            in_index, in_variable = zip(*(_separated(part, x, index, close) for part in parts), strict=True)
+            join = add if isinstance(term, Add) else mul
+            return join(*in_index), join(*in_variable)
+        case Pow(base, exponent) if not exponent.mentions(x, index) and close.entails(exponent >= 0):
+            u, v = _separated(base, x, index, close)
+            return u**exponent, v**exponent
+        case Call("log", (inner,)) if close.entails(inner >= 1):
+            u, v = _separated(inner, x, index, close)
+            return log(u + 1) + 1, log(v + 1) + 1
+    raise Refusal(f"found no bound for {term} that is uniform in {index}")
 
 
 def _exponential(approach: Approach, term: Term, x: Symbol, close: Context, slack: Term) -> tuple[Term, Term]:

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from propriety.kernel.analysis.domains import require_almost_everywhere, require_defined
+from propriety.kernel.analysis.domains import require_almost_everywhere, require_defined, require_meaningful
 from propriety.kernel.analysis.simplify import normal_form
 from propriety.kernel.claims import Integral, Mass, Subject, Variable
 from propriety.kernel.context import Context
+from propriety.kernel.limits.cases import leaves
 from propriety.kernel.limits.families import indicator
-from propriety.kernel.limits.tables import Compute, Rows, checked_density, require_table
+from propriety.kernel.limits.memory import once
+from propriety.kernel.limits.tables import Rows, checked_density, require_table
 from propriety.kernel.limits.values import value_of
 from propriety.kernel.problem import Posterior, canonical_variable
 from propriety.kernel.refusals import Refusal
@@ -81,14 +83,16 @@ def _is_exact(context: Context, subject: Sampling, mass: Theorem[Mass] | None, r
         works, fails = ~canonical(subject.event), canonical(subject.event)
     else:
         raise Refusal("nothing says when the posterior fails")
+    require_meaningful(region, observed)
     observed.require(region | works)
     checked_density(given_values(context, subject.parameters), subject.law, subject.data)
     return observed.entails(~region | fails)
 
 
-def probability(subject: Sampling, region: Condition) -> Compute:
+@once
+def probability(context: Context, subject: Sampling, region: Condition) -> Rows:
     integral = Integral(canonical(subject.law) * indicator(region), tuple(map(canonical_variable, subject.data)))
-    return lambda context: value_of(context, integral)
+    return tuple(leaves(context, lambda case: value_of(case, integral)))
 
 
 @rule
@@ -98,7 +102,8 @@ def by_summation(
     """The probability of failure is the sum or the integral of the sampling law over the data that fail."""
     if not _is_exact(context, subject, mass, region):
         raise Refusal(f"could not prove that the posterior fails whenever {region}")
-    require_table(given_values(context, subject.parameters), probability(subject, region), rows)
+    held = given_values(context, subject.parameters)
+    require_table(held, probability(held, subject, region), rows)
     return Chance(subject, region, rows)
 
 

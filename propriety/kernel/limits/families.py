@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import islice
 
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Germ, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.approach import Approach
+from propriety.kernel.limits.memory import once
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.univariate.intervals import ends, is_occupied
@@ -47,6 +49,10 @@ class Space:
     @property
     def open_ends(self) -> tuple[End, ...]:
         return tuple(end for end in ends(self.variable) if end not in self.closed_ends)
+
+    @property
+    def is_point(self) -> bool:
+        return self.variable.summed and self.variable.lower is not None and self.variable.lower is self.variable.upper
 
     @property
     def closure(self) -> Space:
@@ -127,13 +133,16 @@ class Measure:
 
 @dataclass(frozen=True)
 class Vague:
-    """The measures, divided by the positive `scale`, tend vaguely to `limit`, or unless `exact` to a positive
-    multiple."""
+    """The measures, divided by the positive `scale`, tend vaguely to `limit`, or unless `exact` to a positive multiple.
+
+    If `tight`, their masses outside a large enough compact set are eventually as small a part of the scale as we like.
+    """
 
     subject: Measures
     scale: Term
     limit: Measure
     exact: bool = True
+    tight: bool = False
 
 
 @dataclass(frozen=True)
@@ -145,21 +154,31 @@ class Escape:
 
 @dataclass(frozen=True)
 class Peak:
-    """The measures tend q-vaguely to a point mass."""
+    """The measures tend q-vaguely to a point mass. A `scale` is negligible beside the mass near the point, and `tight`
+    then means what it does for a vague limit."""
 
     subject: Measures
     point: Term
+    scale: Term | None = None
+    tight: bool = False
 
 
-@dataclass(frozen=True)
-class Concentration:
-    """The total masses are eventually finite, and asymptotic to `mass`, or unless `exact` to a multiple. Normalised,
-    the measures tend weakly to the point mass at `point`, which is in the closure of the space."""
+def point_mass(point: Term, weight: Term = ONE) -> Measure:
+    return Measure(atoms=() if weight is ZERO else (Atom(point, weight),))
 
-    subject: Measures
-    point: Term
-    mass: Term
-    exact: bool = True
+
+def is_tight(claim: Vague | Peak) -> bool:
+    return claim.tight or not claim.subject.space.open_ends
+
+
+def sample_points(variable: Variable) -> Iterator[Term]:
+    lower, upper = variable.lower, variable.upper
+    if lower is not None and upper is not None and not variable.summed:
+        yield from (lower + (upper - lower) * Fraction(k, 7) for k in (3, 5, 1))
+    elif lower is not None or upper is None:
+        yield from ((ZERO if lower is None else lower) + k for k in (1, 2, 3, 0))
+    else:
+        yield from (upper - k for k in (1, 2, 3, 0))
 
 
 def limit_germs(claim: Vague) -> list[Germ]:
@@ -168,6 +187,7 @@ def limit_germs(claim: Vague) -> list[Germ]:
     return [Germ(density, end) for cell, density in claim.limit.densities for end in ends(cell) if end in open_ends]
 
 
+@once
 def approach_of(context: Context, family: Measures) -> Approach:
     """The approach of the index, once the family is found to be well formed."""
     check_parametric(context, family)
@@ -235,6 +255,7 @@ def _are_components(total: Add, approach: Approach, inside: Context) -> bool:
     return total.mentions(approach.index) and all(inside.entails(term >= 0) for term in total.terms)
 
 
+@once
 def components(approach: Approach, family: Measures) -> tuple[Measures, ...]:
     """Families that add up to this one: a product or a single atom each."""
     continuous = (replace(family, density=piece, atoms=()) for piece in pieces(approach, family))

@@ -26,6 +26,7 @@ from propriety.terms import (
     add,
     any_of,
     base_and_exponent,
+    call,
     factors,
     piecewise,
 )
@@ -89,7 +90,7 @@ def formula_of(measure: Measure, space: Space, context: Context, *others: Symbol
         if measure.densities
         else measure.atoms[0].weight
     )
-    constant = simplify(Call("Abs", (first,)), context)
+    constant = simplify(call("Abs", first), context)
     layers: list[tuple[Term, Condition]] = []  # the cells of one layer do not overlap
     densities = _merged(measure.densities)
     for cell, density in densities:

@@ -13,16 +13,16 @@ from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.failure import given_values
+from propriety.kernel.limits.families import sample_points
 from propriety.kernel.limits.formulas import constant_and_shape
 from propriety.kernel.limits.tables import checked_density
-from propriety.kernel.limits.vague import sample_points
 from propriety.kernel.limits.values import value_of
 from propriety.kernel.problem import canonical_variable
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
 from propriety.kernel.univariate.intervals import ends
-from propriety.terms import ZERO, Symbol, Term, canonical, substitute
+from propriety.terms import Symbol, Term, canonical, substitute
 from propriety.terms.algebra import as_fraction, factorise, linear, separate
 
 
@@ -65,7 +65,7 @@ def _change_of_variable(context: Context, subject: Marginalization, datum: Varia
     inside = context.assume(datum.domain)
     require_defined(subject.statistic, inside, frozenset(v.symbol for v in subject.data))
     top, bottom = as_fraction(statistic)
-    if (line := linear(top - z * bottom, y)) is None or line[0] is ZERO:
+    if (line := linear(top - z * bottom, y)) is None:
         raise Refusal(f"could not solve {z} = {statistic} for a datum")
     require_smooth(statistic, y, inside)
     if not (slope := inside.sign(factorise(derivative(statistic, y)))):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from propriety.kernel.analysis.calculus import derivative
 from propriety.kernel.analysis.domains import (
@@ -19,11 +19,11 @@ from propriety.kernel.asymptotics.monomials import ratio
 from propriety.kernel.asymptotics.series import Vanishes, oscillates
 from propriety.kernel.claims import End, Germ, Integral, Mass, Variable
 from propriety.kernel.context import Context
+from propriety.kernel.functions.gamma import gamma
 from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.approach import Approach
-from propriety.kernel.limits.envelopes import fixed_and_moving, logarithm_of_product
+from propriety.kernel.limits.envelopes import fixed_and_moving, logarithm_of_product, uniform_limit
 from propriety.kernel.limits.families import (
-    Concentration,
     Escape,
     Measures,
     Peak,
@@ -31,15 +31,35 @@ from propriety.kernel.limits.families import (
     Vague,
     approach_of,
     limit_germs,
+    point_mass,
 )
+from propriety.kernel.limits.memory import once
 from propriety.kernel.limits.vague import parts_of
-from propriety.kernel.limits.values import law_of, mean_and_variance, total
+from propriety.kernel.limits.values import law_of, moment, total
 from propriety.kernel.multivariate.factoring import magnitude
 from propriety.kernel.refusals import Refusal, TooShallow
 from propriety.kernel.structure import mass_of
 from propriety.kernel.theorem import Theorem, premise, rule
-from propriety.kernel.univariate.intervals import require_inside
-from propriety.terms import ZERO, Node, Relation, Term, call, mul, relation, substitute, transform
+from propriety.kernel.univariate.intervals import ends, require_inside
+from propriety.terms import (
+    ZERO,
+    E,
+    Node,
+    Number,
+    Relation,
+    Symbol,
+    Term,
+    add,
+    base_and_exponent,
+    call,
+    exp,
+    factors,
+    mul,
+    relation,
+    substitute,
+    summands,
+    transform,
+)
 from propriety.terms.algebra import separate, separate_sum
 
 
@@ -53,6 +73,12 @@ class Tilt(NamedTuple):
     height: Term
 
 
+def _varying(coefficient: Term, x: Symbol) -> Term:
+    """The part that may differ from point to point. A phase does not show whether its angle has the variable."""
+    return add(*(part for part in summands(coefficient) if part.mentions(x) or oscillates(part)))
+
+
+@once
 def tilt(approach: Approach, family: Measures) -> Tilt | None:
     """None if each compact set eventually has no mass."""
     x, (fixed, moving) = family.x, fixed_and_moving(approach, family)
@@ -60,7 +86,7 @@ def tilt(approach: Approach, family: Measures) -> Tilt | None:
 
     def leading(expander: Expander) -> Tilt:
         series = logarithm_of_product(expander, separate(moving, x)[1])
-        varying = {m: separate_sum(expander.normal(c), x)[1] for m, c in series.terms.items()}
+        varying = {m: _varying(expander.normal(c), x) for m, c in series.terms.items()}
         if any(monomial.mentions(x) for monomial in series.monomials):
             raise Refusal("the order of the logarithm of the density varies from point to point")
         if not (varying := {m: c for m, c in varying.items() if c is not ZERO}):
@@ -93,71 +119,114 @@ def _rises(context: Context, height: Term, variable: Variable, side: int) -> boo
     return inside.entails(derivative(height, x) * side < 0)
 
 
-@rule
-def drifts(context: Context, family: Measures) -> Escape:
-    """Let the logarithm of the density be A + s·(h(x) + o(1)) uniformly on compact sets, where s tends to infinity. If
-    h has no maximum, then each compact set is outweighed by a neighbourhood of a point where h is greater."""
-    approach = approach_of(context, family)
-    if (found := tilt(approach, family)) is None:
-        return Escape(family)
-    for end in family.space.open_ends:
+def _has_no_maximum(context: Context, height: Term, space: Space) -> bool:
+    for end in space.open_ends:
         with suppress(Refusal):
-            if _rises(approach.context, found.height, family.space.variable, end.side):
-                return Escape(family)
+            if _rises(context, height, space.variable, end.side):
+                return True
         with suppress(Refusal):
-            if Approach(approach.context, end).limit(found.height).direction > 0:
-                return Escape(family)
-    raise Refusal(f"could not tell where {found.height} is greatest")
+            if Approach(context, end).limit(height).direction > 0:
+                return True
+    return False
 
 
-@rule
-def peaks(context: Context, family: Measures, point: Term) -> Peak:
-    """Let the logarithm of the density be A + s·(h(x) + o(1)) uniformly on compact sets, where s tends to infinity. If
-    h is greatest at just one point, then the measures tend q-vaguely to the point mass there."""
-    approach, x, variable = approach_of(context, family), family.x, family.space.variable
-    base = approach.context
+@once
+def drop_from(approach: Approach, family: Measures, point: Term) -> tuple[Term, Term]:
+    """The speed of the tilt, and how far its height is below that at the point, where alone it is greatest."""
+    base, x, variable = approach.context, family.x, family.space.variable
     if (found := tilt(approach, family)) is None or point.mentions(approach.index):
         raise Refusal("the family has no peak")
     if all(point is not end.point for end in family.space.closed_ends):
         require_inside(base, variable, point)
-    elsewhere = base.assume(family.space.domain, x.differs(point))
-    if not elsewhere.entails(found.height < simplify(substitute(found.height, {x: point}), base)):
+    drop = simplify(substitute(found.height, {x: point}), base) - found.height
+    if not base.assume(family.space.domain, x.differs(point)).entails(drop > 0):
         if x.integer:
             raise Refusal(f"could not tell where {found.height} is greatest")
         apart = base.assume(variable.domain, x.differs(point))
         require_smooth(found.height, x, apart)
         apart.require(derivative(found.height, x) * (x - point) < 0)
-    return Peak(family, point)
+    return found.speed, drop
 
 
-class Moments(NamedTuple):
-    mass: Term
-    mean: Term
-    variance: Term
+@rule
+def tilted(context: Context, family: Measures, point: Term | None) -> Peak | Escape:
+    """Let the logarithm of the density be A + s·(h(x) + o(1)) uniformly on compact sets, where s tends to infinity.
+    Each compact set is outweighed by a neighbourhood of any point where h is greater. So the measures tend q-vaguely
+    to a point mass if h is greatest at just one point, and the mass escapes if h has no maximum."""
+    approach = approach_of(context, family)
+    if point is not None:
+        drop_from(approach, family, point)
+        return Peak(family, point)
+    if (found := tilt(approach, family)) and not _has_no_maximum(approach.context, found.height, family.space):
+        raise Refusal(f"could not tell where {found.height} is greatest")
+    return Escape(family)
 
 
-def moments(approach: Approach, family: Measures) -> Moments:
+def beside_peak(approach: Approach, family: Measures, point: Term, order: Term) -> Term:
+    """What is left of the moving factors once s^(1/k)·exp(s·(h(x) - h(p))) is taken out."""
+    speed, drop = drop_from(approach, family, point)
+    return fixed_and_moving(approach, family)[1] * exp(speed * drop) * speed ** (-1 / order)
+
+
+def sides_of(space: Space, point: Term) -> list[End]:
+    at_ends = [end for end in space.closed_ends if end.point is point]
+    return at_ends or [End(space.variable.symbol, point, side) for side in (-1, 1)]
+
+
+@rule
+def laplace(context: Context, family: Measures, point: Term, order: Term, scale: Term) -> Vague:
+    """Let h be greatest at p alone, and on each side be h(p) - c·|x - p|^k·(1 + o(1)). As s tends to infinity,
+    s^(1/k)·exp(s·(h(x) - h(p))) tends vaguely to the point mass at p, with the weight Γ(1 + 1/k)/c^(1/k) from each
+    side. A factor that converges uniformly on compact sets to a continuous function adds its value at p."""
+    approach, x = approach_of(context, family), family.x
+    if not isinstance(order, Number) or order.value <= 0:
+        raise Refusal("the order of a peak must be a positive number")
+    approach.require_positive(scale, x)
+    base, area = approach.context, []
+    for end in sides_of(family.space, point):
+        drop = drop_from(approach, family, point)[1]
+        steepness = Approach(base, end).proportion(drop, ((x - point) * end.side) ** order)
+        area.append(gamma(1 + 1 / order) * steepness ** (-1 / order))
+    level = uniform_limit(approach, beside_peak(approach, family, point, order) / scale, family.space)
+    value = simplify(substitute(call("Abs", fixed_and_moving(approach, family)[0]) * level, {x: point}), base)
+    weight = reduced(value * add(*area), base) if base.decide(value > 0) else ZERO
+    return Vague(family, scale, point_mass(point, weight))
+
+
+def _concentrated(approach: Approach, family: Measures, point: Term, mass: Term, exact: bool = True) -> Vague:
+    """Normalised, the measures tend weakly to the point mass. Their totals are asymptotic to `mass`."""
+    approach.context.require(family.space.contains(point))
+    return Vague(family, mass, point_mass(point), exact, tight=True)
+
+
+def summary(approach: Approach, family: Measures, order: Literal[0, 1, 2]) -> Term:
+    """The total mass, the mean or the variance, for all late values of the index."""
     if family.atoms:
         raise Refusal("the rule is for a density")
     near, variable = approach.near(family.density, variables=family.bound_symbols()), family.space.variable
     density = simplify(family.density, near.assume(variable.domain))
-    mass = reduced(magnitude(law_of(near, density, variable).value, near), near)
-    return Moments(mass, *mean_and_variance(near, density, variable))
+    if order:
+        return moment(near, density, variable, order)
+    return reduced(magnitude(law_of(near, density, variable).value, near), near)
+
+
+def is_an_end(context: Context, variable: Variable, point: Term) -> bool:
+    return any(b is not None and context.entails(point.equals(b)) for b in (variable.lower, variable.upper))
 
 
 @rule
-def by_markov(context: Context, family: Measures) -> Concentration:
+def by_markov(context: Context, family: Measures) -> Vague:
     """By Markov's inequality, laws tend weakly to a point mass if their means tend to an end of the space, or if their
     means converge and their variances tend to zero."""
     approach, variable = approach_of(context, family), family.space.variable
-    mass, mean, variance = moments(approach, family)
-    approach.require_positive(mass)
-    point = approach.finite_limit(mean)
-    if not any(b is not None and approach.context.entails(point.equals(b)) for b in (variable.lower, variable.upper)):
-        approach.context.require(approach.finite_limit(variance).equals(0))
-    return Concentration(family, point, mass)
+    point = approach.finite_limit(summary(approach, family, 1))
+    if not is_an_end(approach.context, variable, point):
+        approach.context.require(approach.finite_limit(summary(approach, family, 2)).equals(0))
+    approach.require_positive(mass := summary(approach, family, 0))
+    return _concentrated(approach, family, point, mass)
 
 
+@once
 def rescaled(approach: Approach, family: Measures, centre: Term, width: Term) -> tuple[Term, Integral]:
     """An s, and an integral of a g without the index, such that width·density(centre + width·x) = s·g(x)."""
     x, variable = family.x, family.space.variable
@@ -186,7 +255,7 @@ def rescaled(approach: Approach, family: Measures, centre: Term, width: Term) ->
 
 
 @rule
-def by_rescaling(context: Context, family: Measures, centre: Term, width: Term, shape: Theorem[Mass]) -> Concentration:
+def by_rescaling(context: Context, family: Measures, centre: Term, width: Term, shape: Theorem[Mass]) -> Vague:
     """If g is integrable, the centre converges within the space and the width tends to zero, then the laws that are
     proportional to g((x - centre)/width) tend weakly to the point mass at the limit of the centre."""
     approach = approach_of(context, family)
@@ -196,26 +265,37 @@ def by_rescaling(context: Context, family: Measures, centre: Term, width: Term, 
     point = approach.finite_limit(centre)
     with suppress(Refusal):
         approach.context.assume(integral.domain).require(integral.density >= 0)
-        area = total(approach.context, integral.density, integral.variables[0])
-        return Concentration(family, point, size * reduced(area, approach.context))
-    return Concentration(family, point, size, exact=False)
+        area = reduced(total(approach.context, integral.density, integral.variables[0]), approach.context)
+        return _concentrated(approach, family, point, size * area)
+    return _concentrated(approach, family, point, size, exact=False)
+
+
+def weight_and_rest(approach: Approach, family: Measures) -> tuple[Term, Term]:
+    """The factors that are free of the index, with such terms of an exponential, and what is left."""
+    fixed, moving = fixed_and_moving(approach, family)
+    exponents = (exponent for base, exponent in map(base_and_exponent, factors(moving)) if base is E)
+    part = exp(separate_sum(add(*exponents), approach.index)[0])
+    return fixed * part, moving / part
 
 
 @rule
-def reweighted(context: Context, family: Measures, theorem: Theorem[Concentration]) -> Concentration:
-    """Laws that tend weakly to a point mass still do after they are weighted by a bounded continuous function that is
-    not zero at the point."""
-    approach, claim = approach_of(context, family), premise(theorem, Concentration, context)
-    weight, moving = fixed_and_moving(approach, family)
+def reweighted(context: Context, family: Measures, theorem: Theorem[Vague]) -> Vague:
+    """Measures that are tight, and tend to a point mass, still do after they are weighted by a bounded continuous
+    function that is not zero at the point."""
+    approach, claim = approach_of(context, family), premise(theorem, Vague, context)
+    base, variable = approach.context, family.space.variable
+    weight, moving = weight_and_rest(approach, family)
     if claim.subject != replace(family, density=moving):
         raise Refusal("a premise is about something else")
-    space = family.space if approach.context.entails(family.space.contains(claim.point)) else family.space.closure
-    require_continuous(weight, family.x, approach.context.assume(space.domain))
-    for end in space.open_ends:
-        Approach(approach.context, end).finite_limit(weight)
-    value = simplify(call("Abs", substitute(weight, {family.x: claim.point})), approach.context)
-    approach.context.require(value > 0)
-    return Concentration(family, claim.point, claim.mass * value, claim.exact)
+    if not claim.tight or claim.limit.densities or len(claim.limit.atoms) != 1:
+        raise Refusal("the measures are not shown to gather at one point")
+    require_continuous(weight, family.x, base.assume(variable.domain))
+    at_ends = {end.point: Approach(base, end).finite_limit(weight) for end in ends(variable)}
+    if (point := claim.limit.atoms[0].point) not in at_ends:
+        require_inside(base, variable, point)
+    value = simplify(call("Abs", at_ends[point] if point in at_ends else substitute(weight, {family.x: point})), base)
+    base.require(value > 0)
+    return replace(claim, subject=family, scale=claim.scale * value)
 
 
 def punctured(approach: Approach, family: Measures, point: Term) -> list[tuple[Measures, End]]:
@@ -246,11 +326,9 @@ def piles_up(
     if [claim.subject for claim in claims] != [part for part, _ in parts] or len({c.scale for c in claims}) != 1:
         raise Refusal("the premises must be about the sides of the point, at one scale")
     for claim, (_, end), (_, each) in zip(claims, parts, sides, strict=True):
-        approach.require_context(each.context, family.x)
-        if not each.context.entails(finite := mass_of(Germ(family.density, end), each, each.context).finite):
-            approach.require_eventually(finite)
+        approach.require_mass(Germ(family.density, end), each, lambda mass: mass.finite)
         infinite += (germ for germ in limit_germs(claim) if germ.end == end)
     if premise(limit, Mass, approach.context).subject not in infinite:
         raise Refusal("a premise is about something else")
     approach.context.require(limit.claim.infinite)
-    return Peak(family, point)
+    return Peak(family, point, claims[0].scale)

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
 from propriety.kernel.analysis.domains import require_continuous, require_defined
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.asymptotics.expansion import distance_variable
-from propriety.kernel.claims import End, Germ, Mass, Reduction
+from propriety.kernel.claims import End, Integral, Mass, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import reduced
 from propriety.kernel.limits.approach import Approach
-from propriety.kernel.limits.envelopes import envelope, require_finite, uniform_limit
+from propriety.kernel.limits.envelopes import uniform_limit
 from propriety.kernel.limits.families import (
     Atom,
-    Concentration,
     Escape,
     Measure,
     Measures,
@@ -25,17 +25,19 @@ from propriety.kernel.limits.families import (
     Space,
     Vague,
     approach_of,
-    components,
+    is_tight,
     limit_germs,
+    point_mass,
+    sample_points,
 )
-from propriety.kernel.limits.vague import resting_point, sample_points, sole_atom
+from propriety.kernel.limits.vague import runaways
 from propriety.kernel.problem import Posterior, canonical_variable
 from propriety.kernel.ranges import limits
 from propriety.kernel.refusals import Refusal
-from propriety.kernel.structure import check_parametric, mass_of
+from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.intervals import is_occupied
-from propriety.terms import ONE, ZERO, Mul, Symbol, Term, canonical, is_integer, substitute
+from propriety.terms import ZERO, Condition, Mul, Symbol, Term, all_of, any_of, canonical, is_integer, substitute
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,17 @@ class Limit:
 
 @dataclass(frozen=True)
 class NoLimit:
-    """Priors have no q-vague limit. Posteriors give each compact set a probability that tends to zero."""
+    """Priors have no q-vague limit. Posteriors exist, and give each compact set a probability that tends to zero, or
+    if `partly` is eventually at most some number below 1. If `in_closure`, those sets may hold the finite ends."""
+
+    subject: Priors
+    in_closure: bool = True
+    partly: bool = False
+
+
+@dataclass(frozen=True)
+class NoPosteriors:
+    """For all late values of the index, the prior times the likelihood has a mass that is zero or infinite."""
 
     subject: Priors
 
@@ -125,37 +137,89 @@ def well_posed(context: Context, priors: Priors, density: Theorem[Reduction]) ->
     return Posed(priors, Measures(space, written.end, canonical(density_as_written(priors).density), tuple(atoms)))
 
 
-def _about(context: Context, posed: Theorem[Posed], theorem: Theorem[Any], *, posteriors: bool) -> tuple[Priors, Any]:
+def _about(context: Context, posed: Theorem[Posed], theorem: Theorem[Any]) -> tuple[Priors, Any]:
     """The priors, and the claim of a premise about their measures. Posteriors may be taken on the closure."""
     problem = premise(posed, Posed, context)
     claim: Any = premise(theorem, object, context)
     family = problem.family
-    allowed = (family, replace(family, space=family.space.closure)) if posteriors else (family,)
-    if (problem.subject.likelihood is not None) != posteriors or claim.subject not in allowed:
+    on_closure = problem.subject.likelihood is not None and claim.subject == replace(family, space=family.space.closure)
+    if claim.subject != family and not on_closure:
         raise Refusal("a premise is about something else")
     return problem.subject, claim
 
 
-def _point_mass(point: Term) -> Measure:
-    return Measure(atoms=(Atom(point, ONE),))
-
-
 @rule
 def converges(context: Context, posed: Theorem[Posed], theorem: Theorem[Vague | Peak]) -> Limit:
-    """Priors tend q-vaguely to a measure that is not zero if positive multiples of them tend to it vaguely."""
-    priors, claim = _about(context, posed, theorem, posteriors=False)
-    if isinstance(claim, Peak):
-        return Limit(priors, _point_mass(claim.point))
-    if not isinstance(claim, Vague) or claim.limit.is_zero:
+    """Priors tend q-vaguely to a measure that is not zero if positive multiples of them tend to it vaguely. If such
+    multiples of prior times likelihood are also tight, their total masses converge, and so do the posteriors."""
+    priors, claim = _about(context, posed, theorem)
+    if not isinstance(claim, Vague | Peak) or (isinstance(claim, Vague) and claim.limit.is_zero):
         raise Refusal("the limit is zero")
+    if priors.likelihood is not None and not is_tight(claim):
+        raise Refusal("the posteriors are not shown to be tight")
+    if isinstance(claim, Peak):
+        return Limit(priors, point_mass(claim.point))
     return Limit(priors, claim.limit, claim.scale if claim.exact else None)
 
 
+def whole_density(family: Measures) -> Integral:
+    return Integral(family.density, (family.space.variable,))
+
+
+def are_proper(family: Measures, density: Mass) -> Condition:
+    return density.finite & (density.positive | any_of(atom.weight > 0 for atom in family.atoms))
+
+
+def are_improper(family: Measures, density: Mass) -> Condition:
+    return density.infinite | (density.zero & all_of(atom.weight <= 0 for atom in family.atoms))
+
+
 @rule
-def diverges(context: Context, posed: Theorem[Posed], theorem: Theorem[Escape]) -> NoLimit:
-    """If each compact set is eventually null or outweighed by another, then any vague limit of multiples is zero."""
-    premise(theorem, Escape, context)
-    return NoLimit(_about(context, posed, theorem, posteriors=False)[0])
+def no_posteriors(context: Context, posed: Theorem[Posed], total: Theorem[Mass]) -> NoPosteriors:
+    """There is no posterior unless the prior times the likelihood has a finite and positive mass."""
+    problem = premise(posed, Posed, context)
+    if problem.subject.likelihood is None:
+        raise Refusal("a prior need not be proper")
+    family = problem.family
+    approach_of(context, family).require_mass(whole_density(family), total, partial(are_improper, family))
+    return NoPosteriors(problem.subject)
+
+
+@rule
+def diverges(
+    context: Context,
+    posed: Theorem[Posed],
+    theorem: Theorem[Escape | Vague],
+    total: Theorem[Mass] | None = None,
+    infinite: Theorem[Mass] | None = None,
+) -> NoLimit:
+    """If each compact set is eventually null or outweighed by another, then any vague limit of multiples is zero.
+    Posteriors, if they exist, then leave each compact set. They also do if the scaled measures tend vaguely to an
+    infinite one, by Fatou's lemma, or if an atom leaves that outweighs the scale. Such an atom takes a part of the
+    mass with it if it is of the order of the scale."""
+    priors, claim = _about(context, posed, theorem)
+    if not isinstance(claim, Escape) and not (isinstance(claim, Vague) and priors.likelihood is not None):
+        raise Refusal("the mass is not shown to escape")
+    if priors.likelihood is None:
+        return NoLimit(priors)
+    if total is None:
+        raise Refusal("the posteriors are not shown to exist")
+    approach, family = approach_of(context, claim.subject), claim.subject
+    approach.require_mass(whole_density(family), total, partial(are_proper, family))
+    found = NoLimit(priors, in_closure=family.space == family.space.closure)
+    if isinstance(claim, Escape):
+        return found
+    if infinite is not None:
+        if premise(infinite, Mass, approach.context).subject not in limit_germs(claim):
+            raise Refusal("a premise is about something else")
+        approach.context.require(infinite.claim.infinite)
+        return found
+    shares = [approach.ratio(weight, claim.scale) for weight in runaways(approach, family)]
+    if any(share.direction for share in shares):
+        return found
+    if not found.in_closure or all(share.value is ZERO for share in shares):
+        raise Refusal("no mass is shown to leave")
+    return replace(found, partly=True)
 
 
 def subsequence(context: Context, family: Measures, term: Term, index: Symbol) -> Measures:
@@ -212,58 +276,3 @@ def oscillates(
     if not _not_proportional(approach_of(context, problem.family).context, claims[0].limit, claims[1].limit):
         raise Refusal("the limits of the subsequences may be proportional")
     return NoLimit(problem.subject)
-
-
-def tails(approach: Approach, family: Measures, scale: Term, slack: Term | None) -> list[Germ]:
-    """Bounds on each component at each open end. An atom must stay in a compact set, or have a negligible weight."""
-    germs: list[Germ] = []
-    for part in components(approach, family):
-        if not part.atoms:
-            germs += (envelope(approach, part, scale, end, slack) for end in family.space.open_ends)
-            continue
-        atom = sole_atom(approach, part)
-        if resting_point(approach, family.space, atom) is None and approach.ratio(atom.weight, scale) != (0, ZERO):
-            raise Refusal("an atom carries mass out of every compact set")
-    return germs
-
-
-@rule
-def posteriors_converge(
-    context: Context,
-    posed: Theorem[Posed],
-    vague: Theorem[Vague],
-    slack: Term | None,
-    masses: tuple[Theorem[Mass], ...],
-) -> Limit:
-    """If the scaled products of prior and likelihood converge vaguely, and near each open end are at most one
-    integrable function, then they are tight. Their total masses converge, and the posteriors converge weakly."""
-    priors, claim = _about(context, posed, vague, posteriors=True)
-    if not isinstance(claim, Vague) or claim.limit.is_zero:
-        raise Refusal("the limit is zero")
-    approach = approach_of(context, claim.subject)
-    require_finite(approach, tails(approach, claim.subject, claim.scale, slack), masses)
-    return Limit(priors, claim.limit, claim.scale if claim.exact else None)
-
-
-@rule
-def posteriors_concentrate(context: Context, posed: Theorem[Posed], theorem: Theorem[Concentration]) -> Limit:
-    """The posteriors are the normalised products of prior and likelihood."""
-    point = premise(theorem, Concentration, context).point
-    return Limit(_about(context, posed, theorem, posteriors=True)[0], _point_mass(point))
-
-
-@rule
-def posteriors_escape(
-    context: Context, posed: Theorem[Posed], theorem: Theorem[Vague | Escape], infinite: Theorem[Mass] | None
-) -> NoLimit:
-    """If the products of prior and likelihood escape, or once scaled tend vaguely to an infinite measure, then by
-    Fatou's lemma the mass of each compact set is negligible beside the total."""
-    priors, claim = _about(context, posed, theorem, posteriors=True)
-    if claim.subject != posed.claim.family or not isinstance(claim, Vague | Escape):
-        raise Refusal("a premise is about something else")
-    if isinstance(claim, Vague):
-        base = approach_of(context, claim.subject).context
-        if infinite is None or (germ := premise(infinite, Mass, base).subject) not in limit_germs(claim):
-            raise Refusal("the limit is not shown to be infinite")
-        base.require(mass_of(germ, infinite, base).infinite)
-    return NoLimit(priors)

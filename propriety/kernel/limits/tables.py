@@ -2,58 +2,93 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from typing import cast
 
-from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.domains import require_defined, require_meaningful
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import are_equal
-from propriety.kernel.limits.cases import leaves
+from propriety.kernel.limits.memory import once
 from propriety.kernel.problem import Posterior, well_posed
-from propriety.kernel.refusals import Refusal
-from propriety.terms import Condition, Piecewise, Relation, Term, any_of, canonical
+from propriety.kernel.refusals import Refusal, Undetermined
+from propriety.terms import ZERO, Aggregate, Condition, Mul, Piecewise, Relation, Term, any_of, canonical, mul, rebuild
 
 # Each value is the quantity where its condition holds. `None` says that the quantity is not defined there.
 Rows = tuple[tuple[Condition, Term | None], ...]
-Compute = Callable[[Context], Term | None]
 
 
+@once
 def checked_density(context: Context, written: Term, variables: tuple[Variable, ...]) -> Term:
     """The canonical form of a density that is shown to be defined and nonnegative almost everywhere."""
     well_posed(context, Posterior(written, variables), ())
     return canonical(written)
 
 
+def _holds(condition: Condition, context: Context) -> bool:
+    condition = simplify(condition, context)
+    _decide_each(condition, context)
+    return context.decide(condition)
+
+
+def _decide_each(node: Term | Condition, context: Context) -> None:
+    for part in node.walk():
+        if isinstance(part, Relation) and part.symbols <= node.symbols:
+            context.decide(part)
+
+
+def _chosen(term: Term, context: Context) -> Term:
+    """With the branches that apply. Nothing is asked of a product that has a factor of zero."""
+    if isinstance(term, Piecewise):
+        value = next((value for value, condition in term.branches if _holds(condition, context)), None)
+        return term if value is None else _chosen(value, context)
+    if not isinstance(term, Mul):
+        return term if isinstance(term, Aggregate) else rebuild(term, lambda part: _chosen(cast("Term", part), context))
+    found, splits = [], []
+    for factor in term.factors:
+        try:
+            found.append(_chosen(factor, context))
+        except Undetermined as split:
+            splits.append(split)
+    if splits and ZERO not in found:
+        raise splits[0]
+    return mul(*found)
+
+
 def resolved(term: Term, context: Context) -> Term:
     """The term without branches. Raises `Undetermined` unless the context chooses them."""
-    term = simplify(term, context)
-    for node in term.walk():
-        if isinstance(node, Relation) and node.symbols <= term.symbols:
-            context.decide(node)
+    term = simplify(_chosen(term, context), context)
+    _decide_each(term, context)
     return term
 
 
-def agree(value: Term | None, other: Term | None, context: Context) -> bool:
-    """Whether a value that a certificate brings in is defined, and equal to the other."""
-    if value is None or other is None:
-        return value is other
+@once
+def is_defined(context: Context, value: Term) -> bool:
     try:
-        if value is not other:
-            require_defined(value, context)
+        require_defined(value, context)
     except Refusal:
         return False
-    return are_equal(value, other, context)
+    return True
 
 
-def require_table(context: Context, compute: Compute, rows: Rows) -> None:
+def agree(value: Term | None, other: Term | None, context: Context, wider: Context) -> bool:
+    """Whether a value that a certificate brings in is equal to the other, and defined. `wider` has fewer hypotheses."""
+    if value is None or other is None or value is other:
+        return value is other
+    return are_equal(value, other, context) and (is_defined(wider, value) or is_defined(context, value))
+
+
+def require_table(context: Context, cases: Rows, rows: Rows) -> None:
+    """The rows say what the cases do, which cover the context."""
+    for condition, _ in rows:
+        require_meaningful(condition, context)
     context.require(any_of(condition for condition, _ in rows))
-    for case, found in leaves(context, compute):
+    for case, found in cases:
         for condition, value in rows:
             inside = context.assume(case)
-            if inside.allows(condition) and not agree(
-                value, found, inside if inside.entails(condition) else inside.assume(condition)
-            ):
+            if value is found or not inside.allows(condition):
+                continue
+            if not agree(value, found, inside if inside.entails(condition) else inside.assume(condition), context):
                 raise Refusal(f"could not confirm the value {value}")
 
 

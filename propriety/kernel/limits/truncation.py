@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from propriety.kernel.analysis.calculus import derivative
@@ -12,6 +13,7 @@ from propriety.kernel.claims import End, Integral, Mass, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import reduced
 from propriety.kernel.limits.approach import Approach
+from propriety.kernel.limits.memory import once
 from propriety.kernel.limits.values import value_of
 from propriety.kernel.problem import Posterior, canonical_variable
 from propriety.kernel.refusals import Refusal, Undetermined
@@ -58,6 +60,7 @@ class NotExhausting(Refusal):
     """The sets are proved not to grow to the whole domain."""
 
 
+@once
 def edges(context: Context, subject: Truncation) -> list[tuple[End, Term]]:
     """Each end of the domain at which the sets stop short, with their bound there. It moves steadily out to the end."""
     check_parametric(context, subject)
@@ -71,16 +74,15 @@ def edges(context: Context, subject: Truncation) -> list[tuple[End, Term]]:
         whole, box = canonical_variable(written), canonical_variable(part)
         if whole.family or box.family or (whole.domain & box.domain).mentions(*variables - {whole.symbol}):
             raise Refusal("the domain and the sets must be boxes")
-        for side, point, bound, stated in (
-            (1, whole.lower, box.lower, part.lower),
-            (-1, whole.upper, box.upper, part.upper),
-        ):
-            if bound is point and (point is None or not point.mentions(j)):
+        if whole.domain.mentions(j):
+            raise Refusal("the domain must not depend on the index")
+        for side, point, stated in ((1, whole.lower, part.lower), (-1, whole.upper, part.upper)):
+            if (None if stated is None else canonical(stated)) is point:
                 continue
-            if bound is None or stated is None or (point is not None and point.mentions(j)):
+            if stated is None:
                 raise NotExhausting(f"the sets go beyond the domain of {whole.symbol}")
             require_defined(stated, near := approach.near(stated))
-            direction, limit = approach.limit(bound)
+            direction, limit = approach.limit(bound := canonical(stated))
             if direction != (-side if point is None else 0) or (
                 point is not None and not approach.context.decide(limit.equals(point))
             ):
@@ -122,9 +124,7 @@ def _require_hypotheses(approach: Approach, subject: Truncation, on_sets: tuple[
     if len(on_sets) != len(restricted(subject)):
         raise Refusal("each restricted mass needs one theorem")
     for integral, theorem in zip(restricted(subject), on_sets, strict=True):
-        approach.require_context(theorem.context, *subject.bound_symbols())
-        if not theorem.context.entails(proper := mass_of(integral, theorem, theorem.context).proper):
-            approach.require_eventually(proper)
+        approach.require_mass(integral, theorem, lambda mass: mass.proper)
 
 
 def _outside(subject: Truncation, found: list[tuple[End, Term]]) -> Iterator[Integral]:
@@ -137,17 +137,16 @@ def _outside(subject: Truncation, found: list[tuple[End, Term]]) -> Iterator[Int
         box[end.variable] = replace(variable, lower=bound) if end.side > 0 else replace(variable, upper=bound)
 
 
-def distance(context: Context, subject: Truncation) -> Term | None:
-    """1 - m_j/m, if it has a closed form."""
+@once
+def losses(context: Context, subject: Truncation) -> list[Term] | None:
+    """The posterior probabilities of those boxes, which add up to 1 - m_j/m, if they have closed forms."""
     approach, found = Approach(context, subject.end), edges(context, subject)
     whole = Integral(canonical(subject.posterior.density), tuple(map(canonical_variable, subject.posterior.variables)))
     near = approach.near(*(bound for _, bound in found))
     for _ in range(MAX_FACTS):
         try:
             mass = value_of(approach.context, whole)
-            return reduced(
-                add(*(reduced(value_of(near, part) / mass, near) for part in _outside(subject, found))), near
-            )
+            return [reduced(value_of(near, part) / mass, near) for part in _outside(subject, found)]
         except Undetermined as split:
             try:
                 near = near.assume(next(case for case in split.cases if approach.eventually(case)))
@@ -156,6 +155,11 @@ def distance(context: Context, subject: Truncation) -> Term | None:
         except Refusal:
             return None
     return None
+
+
+def order_of_sum(approach: Approach, parts: list[Term]) -> Term:
+    """Of nonnegative terms. It serves where the parameters decide which of them is the greatest."""
+    return add(*dict.fromkeys(map(approach.order, parts)))
 
 
 @rule
@@ -168,20 +172,20 @@ def approximates(
     approach, found = Approach(context, subject.end), edges(context, subject)
     approach.context.require(mass_of(subject.posterior, mass, approach.context).proper)
     _require_hypotheses(approach, subject, on_sets)
-    exact = distance(context, subject)
+    parts = losses(context, subject)
+    exact = None if parts is None else reduced(add(*parts), approach.near(*(bound for _, bound in found)))
+    with suppress(Refusal):
+        if parts and order is order_of_sum(approach, parts):
+            return Approximation(subject, exact, order)
     if order is not None:
         approach.require_positive(order, *subject.bound_symbols())
         if exact is not None:
-            direction, constant = approach.ratio(exact, order)
+            approach.proportion(exact, order)
         elif len(subject.sets) == 1 and approach.ratio(order, ONE) == (0, ZERO):
             gain = add(*(flux(approach, subject, *edge) for edge in found))
-            fall = decrease(approach, order, subject.sets[0].summed)
-            approach.require_eventually(fall > 0)
-            direction, constant = approach.ratio(gain, fall)
+            approach.proportion(gain, decrease(approach, order, subject.sets[0].summed))
         else:
             raise Refusal("the order of the distance is not known")
-        if direction or constant is ZERO:
-            raise Refusal(f"the distance is not of the order of {order}")
     return Approximation(subject, exact, order)
 
 
@@ -196,7 +200,6 @@ def leaks(context: Context, subject: Truncation, mass: Theorem[Mass], on_sets: t
     if len(subject.sets) == 1 and len(found) == 2:
         try:
             lower, upper = (flux(approach, subject, *edge) for edge in found)
-            approach.require_eventually(upper > 0)
             direction, odds = approach.ratio(lower, upper)
             shares = [ONE, ZERO] if direction else [reduced(s / (odds + 1), approach.context) for s in (odds, ONE)]
         except Undetermined:

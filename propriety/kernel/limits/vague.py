@@ -2,45 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 from propriety.kernel.analysis.domains import require_continuous
 from propriety.kernel.analysis.simplify import simplify
-from propriety.kernel.claims import Mass, Variable
+from propriety.kernel.claims import Germ, Mass, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import are_equal, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.envelopes import envelope, fixed_and_moving, require_finite, uniform_limit
 from propriety.kernel.limits.families import (
     Atom,
-    Concentration,
     Escape,
     Measure,
     Measures,
+    Peak,
     Space,
     Vague,
     approach_of,
     components,
+    is_tight,
+    point_mass,
+    sample_points,
 )
+from propriety.kernel.limits.ripples import smoothed
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.intervals import require_inside
 from propriety.terms import ONE, ZERO, Term, base_and_exponent, call, factors, is_integer, substitute
 from propriety.terms.algebra import expand, is_zero, linear
-
-
-def sample_points(variable: Variable) -> Iterator[Term]:
-    lower, upper = variable.lower, variable.upper
-    if lower is not None and upper is not None and not variable.summed:
-        yield from (lower + (upper - lower) * Fraction(k, 7) for k in (3, 5, 1))
-    elif lower is not None or upper is None:
-        yield from ((ZERO if lower is None else lower) + k for k in (1, 2, 3, 0))
-    else:
-        yield from (upper - k for k in (1, 2, 3, 0))
 
 
 def _require_not_null(context: Context, density: Term, variable: Variable) -> None:
@@ -59,15 +51,17 @@ def dominated(
     context: Context, family: Measures, scale: Term, slack: Term | None, masses: tuple[Theorem[Mass], ...]
 ) -> Vague:
     """If the scaled densities converge uniformly on compact subsets of the interior, and near each end that belongs to
-    the space are at most one integrable function, then the scaled measures converge vaguely."""
+    the space are at most one integrable function, then the scaled measures converge vaguely. By the lemma of Riemann
+    and Lebesgue, a trigonometric polynomial that oscillates ever faster counts as its mean."""
     approach, variable = approach_of(context, family), family.space.variable
     approach.require_positive(scale, family.x)
-    fixed, moving = fixed_and_moving(approach, family)
+    smooth = smoothed(approach, family)
+    fixed, moving = fixed_and_moving(approach, smooth)
     inside = approach.context.assume(variable.domain)
     limit = uniform_limit(approach, moving / scale, Space(variable)) if fixed is not ZERO else ZERO
     if not variable.summed:
         require_continuous(fixed, family.x, inside)
-    germs = [envelope(approach, family, scale, end, slack) for end in family.space.closed_ends]
+    germs = [envelope(approach, smooth, scale, end, slack) for end in family.space.closed_ends]
     require_finite(approach, germs, masses)
     if limit is ZERO:
         return Vague(family, scale, Measure())
@@ -78,7 +72,7 @@ def dominated(
 def sole_atom(approach: Approach, family: Measures) -> Atom:
     """The one atom of a family, or of a sum with one term. Its weight is eventually positive, or is ZERO."""
     variable = family.space.variable
-    if variable.summed and variable.lower is not None and variable.lower is variable.upper and not family.atoms:
+    if family.space.is_point and variable.lower is not None and not family.atoms:
         weight = substitute(family.density, {family.x: variable.lower})
         atom = Atom(variable.lower, simplify(call("Abs", weight), approach.near(weight)))
     elif family.density is ZERO and len(family.atoms) == 1:
@@ -92,45 +86,53 @@ def sole_atom(approach: Approach, family: Measures) -> Atom:
 
 
 def resting_point(approach: Approach, space: Space, atom: Atom) -> Term | None:
-    """The limit of an atom's position, or None if it leaves every compact set."""
+    """The limit of an atom's position, or None if it has no weight or leaves every compact set."""
+    if atom.weight is ZERO:
+        return None
     direction, point = approach.limit(atom.point)
     return None if direction or not approach.context.decide(space.contains(point)) else point
 
 
 @rule
-def of_atom(context: Context, family: Measures) -> Vague:
-    """Point masses whose positions converge within the space tend to the point mass at the limit."""
+def of_atom(context: Context, family: Measures, scale: Term | None = None) -> Vague | Escape:
+    """Point masses whose positions converge within the space tend to the point mass at the limit. If they have no
+    weight, or leave every compact set, then each such set is eventually null, and at any scale the limit is zero."""
     approach = approach_of(context, family)
     atom = sole_atom(approach, family)
-    if atom.weight is ZERO or (point := resting_point(approach, family.space, atom)) is None:
-        raise Refusal("the atom vanishes, or leaves the space")
-    return Vague(family, atom.weight, Measure(atoms=(Atom(point, ONE),)))
-
-
-@rule
-def without_atom(context: Context, family: Measures) -> Escape:
-    """A point mass that has no weight, or that leaves every compact set, eventually gives such a set no mass."""
-    approach = approach_of(context, family)
-    atom = sole_atom(approach, family)
-    if atom.weight is not ZERO and resting_point(approach, family.space, atom) is not None:
-        raise Refusal("the atom stays within a compact set")
-    return Escape(family)
-
-
-@rule
-def of_departed_atom(context: Context, family: Measures, scale: Term) -> Vague:
-    """A point mass that has no weight, or that leaves every compact set, tends vaguely to zero at any scale."""
-    without_atom(context, family)
-    approach_of(context, family).require_positive(scale, family.x)
+    if (point := resting_point(approach, family.space, atom)) is not None:
+        return Vague(family, atom.weight, point_mass(point), tight=True)
+    if scale is None:
+        return Escape(family)
+    approach.require_positive(scale, family.x)
     return Vague(family, scale, Measure())
 
 
+def runaways(approach: Approach, family: Measures) -> list[Term]:
+    """The weights of the atoms that do not stay in a compact set."""
+    atoms = (sole_atom(approach, part) for part in components(approach, family) if part.atoms)
+    return [atom.weight for atom in atoms if resting_point(approach, family.space, atom) is None]
+
+
+def tails(approach: Approach, family: Measures, scale: Term, slack: Term | None) -> list[Germ]:
+    """Bounds on each component of the density at each open end."""
+    parts = (smoothed(approach, part) for part in components(approach, family) if not part.atoms)
+    return [envelope(approach, part, scale, end, slack) for part in parts for end in family.space.open_ends]
+
+
 @rule
-def of_concentration(context: Context, theorem: Theorem[Concentration]) -> Vague:
-    """Weak convergence to a point of the space is vague convergence."""
-    claim = premise(theorem, Concentration, context)
-    approach_of(context, claim.subject).context.require(claim.subject.space.contains(claim.point))
-    return Vague(claim.subject, claim.mass, Measure(atoms=(Atom(claim.point, ONE),)), claim.exact)
+def tight(
+    context: Context, theorem: Theorem[Vague | Peak], slack: Term | None, masses: tuple[Theorem[Mass], ...]
+) -> Vague | Peak:
+    """Scaled measures are tight if near each open end their densities are at most one integrable function, and each
+    atom stays in a compact set or has a negligible weight."""
+    claim = premise(theorem, object, context)
+    if not isinstance(claim, Vague | Peak) or claim.scale is None:
+        raise Refusal("no scale is known for the measures")
+    approach = approach_of(context, claim.subject)
+    if any(approach.ratio(weight, claim.scale) != (0, ZERO) for weight in runaways(approach, claim.subject)):
+        raise Refusal("an atom carries mass out of every compact set")
+    require_finite(approach, tails(approach, claim.subject, claim.scale, slack), masses)
+    return replace(claim, tight=True)
 
 
 def singular_power(approach: Approach, family: Measures, side: int) -> tuple[Term, Term, Term]:
@@ -161,8 +163,7 @@ def at_singular_end(context: Context, family: Measures, side: int, scale: Term) 
     approach.require_eventually(order > 0)
     approach.context.require(approach.finite_limit(order).equals(0))
     limit = uniform_limit(approach, rest / (order * scale), family.space)
-    atoms = () if limit is ZERO else (Atom(point, simplify(substitute(limit, {family.x: point}), approach.context)),)
-    return Vague(family, scale, Measure(atoms=atoms))
+    return Vague(family, scale, point_mass(point, simplify(substitute(limit, {family.x: point}), approach.context)))
 
 
 def parts_of(approach: Approach, family: Measures, point: Term | None) -> tuple[Measures, ...]:
@@ -195,8 +196,9 @@ def added(
     parts are the terms of the family, or its restrictions to the two sides of a point."""
     approach = approach_of(context, family)
     approach.require_positive(scale, family.x)
+    claims = _claims_on_parts(context, family, point, parts, Vague)
     kept: list[Vague] = []
-    for claim in _claims_on_parts(context, family, point, parts, Vague):
+    for claim in claims:
         direction, share = approach.ratio(claim.scale, scale)
         if direction:
             raise Refusal("a part is larger than the scale")
@@ -210,13 +212,12 @@ def added(
         at = next((other for other in weights if are_equal(other, atom.point, approach.context)), atom.point)
         weights[at] = reduced(weights.get(at, ZERO) + atom.weight, approach.context)
     densities = tuple(density for claim in kept for density in claim.limit.densities)
-    return Vague(family, scale, Measure(densities, tuple(Atom(*item) for item in weights.items())), exact)
+    limit = Measure(densities, tuple(Atom(*item) for item in weights.items()))
+    return Vague(family, scale, limit, exact, all(map(is_tight, claims)))
 
 
 def outweighs(approach: Approach, part: Measures, scale: Term) -> bool:
     """Whether the part's density, divided by the scale, tends to infinity almost everywhere."""
-    if part.atoms or (part.x.integer and part.space.variable.lower is part.space.variable.upper is not None):
-        return False
     with suppress(Refusal):
         fixed, moving = fixed_and_moving(approach, part)
         variable = part.space.variable

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from math import factorial, floor
+from math import factorial
+from typing import Literal
 
 from propriety.kernel.analysis.simplify import MAX_UNROLLED, simplify
 from propriety.kernel.claims import Integral, Variable
@@ -13,6 +13,9 @@ from propriety.kernel.context import Context
 from propriety.kernel.functions.gamma import gamma
 from propriety.kernel.functions.special import erfc
 from propriety.kernel.limits.algebra import factored, reduced
+from propriety.kernel.limits.memory import once
+from propriety.kernel.limits.runs import runs
+from propriety.kernel.limits.tables import is_defined
 from propriety.kernel.multivariate.conjugate import Conjugate, conjugate
 from propriety.kernel.multivariate.elimination import slice_of
 from propriety.kernel.multivariate.factoring import magnitude
@@ -20,18 +23,12 @@ from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.univariate.intervals import is_occupied
 from propriety.terms import (
     HALF,
-    NEGATIVE,
-    NONNEGATIVE,
-    NULL,
     ONE,
     PI,
-    POSITIVE,
     TWO,
     ZERO,
-    Call,
     Condition,
     Number,
-    Relation,
     Symbol,
     Term,
     add,
@@ -41,14 +38,11 @@ from propriety.terms import (
     is_integer,
     log,
     mul,
-    number,
     sqrt,
     substitute,
     summands,
 )
 from propriety.terms.algebra import coefficients, expand, is_zero, linear, separate
-
-MAX_CUTS = 12
 
 
 class NoClosedForm(Refusal):
@@ -57,6 +51,7 @@ class NoClosedForm(Refusal):
         super().__init__(f"found no closed form for the {'sum' if x.integer else 'integral'} over {x}{unless}")
 
 
+@once
 def value_of(context: Context, integral: Integral) -> Term:
     """The integral of a density that is nonnegative. By Tonelli's theorem, its variables may be taken in any order."""
     if not integral.variables:
@@ -79,59 +74,34 @@ def value_of(context: Context, integral: Integral) -> Term:
     raise obstacle or NoClosedForm(integral.variables[0].symbol)
 
 
-def total(context: Context, density: Term, variable: Variable, cuts: int = MAX_CUTS) -> Term:
+@once
+def total(context: Context, density: Term, variable: Variable) -> Term:
     """The integral or sum over one variable, with its sign. It converges absolutely."""
-    x, lower, upper = variable.symbol, variable.lower, variable.upper
-    if x in context.symbols or variable.family:
+    if (x := variable.symbol) in context.symbols or variable.family:
         raise Refusal(f"{x} is not free")
+    if not variable.summed:  # which may bring kinks to light
+        density = simplify(density, context.assume(variable.domain))
+    return add(*(_over_run(context, run.density, run.domain(x, context)) for run in runs(context, density, variable)))
+
+
+def _over_run(context: Context, density: Term, variable: Variable) -> Term:
+    x, lower, upper = variable.symbol, variable.lower, variable.upper
+    span = upper - lower if variable.summed and lower is not None and upper is not None else None
+    if lower is not None and isinstance(span, Number) and span.value < MAX_UNROLLED:
+        return add(*(simplify(substitute(density, {x: lower + k}), context) for k in range(int(span.value) + 1)))
+    if span is not None and context.decide(span >= -1) and is_defined(context, density):
+        with suppress(NoClosedForm):  # a difference of primitives is right for an empty sum too, which saves a split
+            return _telescoped(context, density, variable)
     if not context.decide(is_occupied(variable)):
         return ZERO
-    if variable.summed and lower is not None and upper is not None and context.entails(lower >= upper):
+    if lower is not None and span is not None and context.entails(span <= 0):
         return simplify(substitute(density, {x: lower}), context)
     density = simplify(density, context.assume(variable.domain))
     if density is ZERO:
         return ZERO
-    for parts in _cuts(context, density, variable) if cuts else ():
-        return add(*(total(context, density, part, cuts - 1) for part in parts))
-    span = upper - lower if variable.summed and lower is not None and upper is not None else None
-    if lower is not None and isinstance(span, Number) and span.value < MAX_UNROLLED:
-        return add(*(simplify(substitute(density, {x: lower + k}), context) for k in range(int(span.value) + 1)))
-    try:
+    with suppress(NoClosedForm):
         return _of_product(context, density, variable)
-    except NoClosedForm:
-        if (terms := summands(expand(density))) == (density,):
-            raise
-    return add(*(_of_product(context, term, variable) for term in terms))
-
-
-def _changes(context: Context, density: Term, x: Symbol) -> Iterator[Term]:
-    """Points after which a branch or a kink of the density may change. For a sum they are whole numbers."""
-    for node in density.walk():
-        match node:
-            case Relation(inner, _) | Call("Abs", (inner,)) if inner.mentions(x) and node.symbols <= density.symbols:
-                if (line := linear(inner, x)) is None or not context.entails(line[0].differs(0)):
-                    continue
-                root = expand(-line[1] / line[0])
-            case _:
-                continue
-        if not x.integer:
-            yield root
-        elif is_integer(root):
-            signs = node.signs if isinstance(node, Relation) else NONNEGATIVE
-            before, after = (NEGATIVE, POSITIVE)[:: context.sign(line[0])]
-            yield from (
-                root + shift for shift, sign in ((-1, before), (0, after)) if bool(signs & sign) != bool(signs & NULL)
-            )
-        elif isinstance(root, Number):
-            yield number(floor(root.value))
-
-
-def _cuts(context: Context, density: Term, variable: Variable) -> Iterator[tuple[Variable, Variable]]:
-    """Ways to cut the domain into two parts that are not empty."""
-    for point in _changes(context, density, variable.symbol):
-        parts = replace(variable, upper=point), replace(variable, lower=point + int(variable.summed))
-        if all(context.decide(is_occupied(part)) for part in parts):
-            yield parts
+    return add(*(_of_product(context, term, variable) for term in summands(expand(density))))
 
 
 def _of_product(context: Context, density: Term, variable: Variable) -> Term:
@@ -154,6 +124,7 @@ def _of_product(context: Context, density: Term, variable: Variable) -> Term:
     raise NoClosedForm(x, needs)
 
 
+@once
 def law_of(context: Context, density: Term, variable: Variable) -> Conjugate:
     """The tabulated law to which the density is proportional."""
     law = conjugate(density, variable, context)
@@ -255,18 +226,20 @@ def _telescoped(context: Context, density: Term, variable: Variable) -> Term:
     return (ZERO if upper is None else substitute(primitive, {k: upper + 1})) - substitute(primitive, {k: lower})
 
 
-def mean_and_variance(context: Context, density: Term, variable: Variable) -> tuple[Term, Term]:
-    """Of the tabulated law to which a density is proportional."""
+@once
+def moment(context: Context, density: Term, variable: Variable, order: Literal[1, 2]) -> Term:
+    """The mean, or the variance, of the tabulated law to which a density is proportional."""
     law = law_of(context, density, variable)
     match law.law, law.arguments:
         case "normal", (mean, variance):
-            return reduced(mean, context), reduced(variance, context)
+            return reduced(mean if order == 1 else variance, context)
         case "student", (freedom, centre, square):
-            context.require(freedom > 2)
-            return reduced(centre, context), reduced(square * freedom / (freedom - 2), context)
+            context.require(freedom > order)
+            return reduced(centre if order == 1 else square * freedom / (freedom - 2), context)
         case "poisson", (mean,):
-            return reduced(mean + law.origin, context), reduced(mean, context)
+            return reduced(mean + law.origin if order == 1 else mean, context)
     distance = (variable.symbol - law.origin) * law.side
-    raw = (magnitude(law_of(context, density * distance**k, variable).value, context) for k in (1, 2))
-    first, second = (factored(moment / magnitude(law.value, context), context) for moment in raw)
-    return reduced(law.origin + first * law.side, context), reduced(second - first**2, context)
+    raw = magnitude(law_of(context, density * distance**order, variable).value, context) / magnitude(law.value, context)
+    if order == 1:
+        return reduced(law.origin + factored(raw, context) * law.side, context)
+    return reduced(factored(raw, context) - (moment(context, density, variable, 1) - law.origin) ** 2, context)

@@ -8,8 +8,9 @@ from propriety.kernel.countable.shells import Model, Quantity, Shells
 from propriety.kernel.theorem import Theorem
 from propriety.render.claims import describe
 from propriety.render.document import Phrase, Written
-from propriety.render.narration.limits.cases import by_rows
+from propriety.render.narration.limits.cases import QUAD, by_rows
 from propriety.render.narration.limits.priors import member
+from propriety.render.phrases import math
 from propriety.render.propositions import set_out, state_assumptions, state_definitions
 from propriety.render.story import Story, narrates
 from propriety.terms import FALSE, TRUE, ZERO, canonical
@@ -22,10 +23,19 @@ def _set_out(space: Shells, story: Story) -> None:
     state_assumptions(story, (*formulas, space.event, *space.events), space.bound_symbols())
     state_definitions(story, *formulas)
     story.taken |= {n.name, k.name}
-    story.say("Let a countable space have {} points of each length {}.", Written(space.size), n)
-    story.say("Give each of them the prior weight {}.", Written(space.prior))
-    steps = [story.phrase("{} with probability {}", n + by, Written(chance)) for by, chance in space.steps]
-    story.say("If the parameter has the length {}, let the length {} of the datum be {}.", n, k, steps)
+    size, prior = story.fresh("N", "S"), story.fresh("q", "u")
+    story.taken |= {"p", "s", "w"}
+    story.say(
+        "Let a countable space have ${}({})$ points of each length {}, each with the prior weight ${}({})$, where "
+        "$${}({}) = {},{}{}({}) = {}$$.",
+        size, n, n, prior, n, size, n, Written(space.size), QUAD, prior, n, Written(space.prior),
+    )  # fmt: skip
+    chances = [math("p_{{}}({}) = {}", by, n, Written(chance)) for by, chance in space.steps]
+    story.say(
+        "If the parameter has the length {}, let the datum have the length ${} = {} + s$ with the probability "
+        "$p_{s}({})$, where $$" + ",{}".join(["{}"] * len(chances)) + "$$.",
+        n, k, n, n, *[part for chance in chances for part in (QUAD, chance)][1:],
+    )  # fmt: skip
     if space.degree is not None:
         words = "The space is a Cayley graph of degree {}, and the datum is a random neighbour of the parameter."
         story.say(words, Written(space.degree))
@@ -108,9 +118,8 @@ def _risks(claim: Risks, story: Story, theorem: Theorem[Any]) -> Phrase:
 def _well_posed(story: Story, theorem: Theorem[Model]) -> None:
     space = theorem.claim.subject
     story.say(
-        "The steps are a probability law on lengths. Write $w({})$ for the size of a shell times the prior, and "
-        "$p_{s}({})$ for the probability of the step $s$. Summing over shells, the lengths {} and ${} + s$ "
-        "have the joint weight $w({}) p_{s}({})$.", *[space.length] * 6,
+        "The steps are a probability law on lengths. Write $w({})$ for the size of a shell times the prior. Summing "
+        "over shells, the lengths {} and ${} + s$ have the joint weight $w({}) p_{s}({})$.", *[space.length] * 5,
     )  # fmt: skip
     if theorem.claim.tree:
         story.say(

@@ -32,7 +32,10 @@ class Misstated(InputError):
 def in_cases(
     context: Context, subject: Subject, attempt: Callable[[Context], Theorem[Any]], *moving: Symbol
 ) -> Theorem[Any]:
-    """Run the attempt in each case that the kernel asks for. No case mentions a symbol that moves."""
+    """Run the attempt in each case that the kernel asks for. No case mentions a symbol that moves.
+
+    Input that is bad in some cases only leaves those undecided.
+    """
 
     def leaves(case: Condition, splits: int) -> Iterator[tuple[Condition, Theorem[Any]]]:
         inside = context.assume(case)
@@ -46,9 +49,27 @@ def in_cases(
                     yield from leaves(tidy(case & further, context), splits - 1)
             else:
                 yield case, structure.unknown(inside, subject, str(refusal))
+        except InputError as fault:
+            if case is TRUE:
+                raise
+            yield case, structure.unknown(inside, subject, f"{fault.message}, so assume that {tidy(~case, context)}")
 
     found = tuple(leaves(TRUE, MAX_SPLITS))
     return found[0][1] if len(found) == 1 else rules.in_cases(context, subject, found)
+
+
+def kept(prove: Callable[[Context], Theorem[T]]) -> Callable[[Context], Theorem[T]]:
+    """What is proved before a split need not be proved again in each case."""
+    found: list[tuple[Context, Theorem[T]]] = []
+
+    def recall(context: Context) -> Theorem[T]:
+        for earlier, theorem in found:
+            if context.includes(earlier):
+                return theorem
+        found.append((context, prove(context)))
+        return found[-1][1]
+
+    return recall
 
 
 def cases_of(refusal: Refusal) -> tuple[Condition, ...]:

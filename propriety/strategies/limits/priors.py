@@ -12,6 +12,7 @@ from typing import Any
 from propriety.errors import InputError
 from propriety.kernel import problem
 from propriety.kernel.analysis.domains import Undefined
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Germ, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.limits import priors as rules
@@ -19,15 +20,18 @@ from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Priors, Vague, limit_germs
 from propriety.kernel.limits.priors import Posed
 from propriety.kernel.problem import canonical_variable
-from propriety.kernel.refusals import Refusal, Undetermined
+from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate.intervals import ends
+from propriety.strategies.integrals import solve_integral
 from propriety.strategies.lemmas import with_lemmas
-from propriety.strategies.limits.cases import in_cases, is_about_parameters, require_mass
-from propriety.strategies.limits.vague import SLACKS, Search, finite_germs, guess_scale
+from propriety.strategies.limits.cases import in_cases, is_about_parameters, kept, require_mass
+from propriety.strategies.limits.guesses import guess_scale
+from propriety.strategies.limits.vague import Search
 from propriety.strategies.posterior import solve_posterior
 from propriety.strategies.univariate.ends import solve_germ
-from propriety.terms import PI, ZERO, Call, Pow, Symbol, Term, canonical, coefficient_and_rest
+from propriety.terms import PI, ZERO, Add, Call, Pow, Symbol, Term, canonical, coefficient_and_rest, factors
+from propriety.terms.algebra import separate
 
 _HINT = "Check the family, the bounds in `over`, and `given`."
 
@@ -40,11 +44,15 @@ def _check_atoms(approach: Approach, written: Measures) -> None:
             (weight >= 0, f"the point mass at {atom.point} has the negative weight {weight}"),
             (space.contains(atom.point), f"the point mass at {atom.point} is outside the space"),
         ):
-            try:
-                if not approach.eventually(condition):
-                    raise InputError(failure, hint=_HINT)
-            except Undetermined:
-                raise Refusal(f"the family is one of priors only if {condition}, which is not assumed") from None
+            if not approach.eventually(condition):
+                raise InputError(failure, hint=_HINT)
+
+
+def _ask_about_weights(approach: Approach, priors: Priors) -> None:
+    """Raises `Undetermined` if the parameters decide the sign of a component of the density."""
+    for factor in (density := canonical(priors.written.density), *factors(density)):
+        for component in factor.terms if isinstance(factor, Add) else (factor,):
+            approach.context.sign(separate(component, approach.index, *priors.bound_symbols())[0])
 
 
 def _density(context: Context, priors: Priors) -> Theorem[Reduction]:
@@ -56,6 +64,7 @@ def _density(context: Context, priors: Priors) -> Theorem[Reduction]:
     try:
         return with_lemmas(near, variables, partial(problem.well_posed, near, density))
     except Undefined:
+        _ask_about_weights(approach, priors)
         for end in ends(variables[0]) if len(variables) == 1 else ():
             with suppress(Refusal):
                 if Approach(near, end).sign(canonical(density.density)) < 0:
@@ -102,10 +111,9 @@ def _oscillation(context: Context, posed: Theorem[Posed]) -> Theorem[Any]:
     raise Refusal("found no two subsequences with different limits")
 
 
-def _of_priors(context: Context, priors: Priors) -> Theorem[Any]:
-    posed = _posed(context, priors)
+def _of_priors(context: Context, posed: Theorem[Posed]) -> Theorem[Any]:
     family = posed.claim.family
-    if family.density is ZERO and not family.atoms:
+    if simplify(family.density, context) is ZERO and not family.atoms:
         raise InputError("the family is zero, and so is no prior", hint=_HINT)
     search = Search(context, family)
     return search.first(
@@ -117,50 +125,53 @@ def _of_priors(context: Context, priors: Priors) -> Theorem[Any]:
     )
 
 
-def _of_posteriors(context: Context, priors: Priors) -> Theorem[Any]:
-    posed = _posed(context, priors)
-    family = posed.claim.family
-    search = Search(context, family)
+def _without_limit(context: Context, posed: Theorem[Posed], search: Search) -> Theorem[Any]:
+    """The posteriors do not exist, or their mass leaves: every compact part of the closure, or else of the space."""
+    family, approach = posed.claim.family, search.approach
+    near = approach.near(family.density, variables=family.bound_symbols())
+    total = solve_integral(near, rules.whole_density(family))
+    improper = rules.are_improper(family, total.claim)
+    if near.entails(improper) or approach.eventually(improper):
+        return rules.no_posteriors(context, posed, total)
 
-    def tight(on: Measures) -> Theorem[Any]:
+    def beyond_limit(on: Measures) -> Theorem[Any]:
         limit = search.limit(on)
-
-        def with_slack(slack: Term | None) -> Theorem[Any]:
-            masses = finite_germs(search.base, rules.tails(search.approach, on, limit.claim.scale, slack))
-            return rules.posteriors_converge(context, posed, limit, slack, masses)
-
-        return search.first(*(partial(with_slack, slack) for slack in SLACKS))
-
-    def to_infinite_measure() -> Theorem[Any]:
-        limit = search.limit(family)
 
         def at(germ: Germ) -> Theorem[Any]:
             mass = solve_germ(search.base, germ)
             require_mass(mass, mass.claim.infinite, mass.claim.finite, "the limit has a finite mass")
-            return rules.posteriors_escape(context, posed, limit, mass)
+            return rules.diverges(context, posed, limit, total, mass)
 
-        return search.first(*(partial(at, germ) for germ in limit_germs(limit.claim)))
+        by_an_atom = partial(rules.diverges, context, posed, limit, total)
+        return search.first(*(partial(at, germ) for germ in limit_germs(limit.claim)), by_an_atom)
 
-    ways: list[Callable[[], Theorem[Any]]] = [
-        lambda: tight(family),
-        lambda: rules.posteriors_concentrate(context, posed, search.concentration(family)),
-        lambda: tight(replace(family, space=family.space.closure)),
-    ]
-    obstacles = []
-    for way in ways:
-        try:
-            return way()
-        except Refusal as refusal:
-            if is_about_parameters(refusal, family, family.end.variable):
-                raise
-            obstacles.append(refusal)
-    with suppress(Refusal):
-        return search.first(
-            to_infinite_measure, lambda: rules.posteriors_escape(context, posed, search.escape(family), None)
-        )
-    raise obstacles[0]
+    def escaping(on: Measures) -> Theorem[Any]:
+        return rules.diverges(context, posed, search.escape(on), total)
+
+    spaces = dict.fromkeys((search.subject, family))
+    return search.first(*(partial(way, on) for on in spaces for way in (beyond_limit, escaping)))
+
+
+def _of_posteriors(context: Context, posed: Theorem[Posed]) -> Theorem[Any]:
+    family = replace(posed.claim.family, space=posed.claim.family.space.closure)
+    search = Search(context, family)
+
+    def converges(find: Callable[[Measures], Theorem[Any]]) -> Theorem[Any]:
+        return rules.converges(context, posed, search.tight(find(family)))
+
+    try:
+        return converges(search.limit)
+    except Refusal as refusal:
+        if is_about_parameters(refusal, family, family.end.variable):
+            raise
+    others = (search.concentration, search.pile, search.peak)
+    return search.first(*(partial(converges, find) for find in others), partial(_without_limit, context, posed, search))
 
 
 def solve_priors(context: Context, priors: Priors) -> Theorem[Any]:
-    solve = _jointly if priors.others else _of_priors if priors.likelihood is None else _of_posteriors
-    return in_cases(context, priors, lambda case: solve(case, priors), priors.written.end.variable)
+    posed, solve = kept(lambda case: _posed(case, priors)), _of_priors if priors.likelihood is None else _of_posteriors
+
+    def attempt(case: Context) -> Theorem[Any]:
+        return _jointly(case, priors) if priors.others else solve(case, posed(case))
+
+    return in_cases(context, priors, attempt, priors.written.end.variable)

@@ -9,20 +9,20 @@ from typing import Any
 
 from propriety.kernel.analysis.domains import Undefined
 from propriety.kernel.asymptotics.expansion import distance_variable
-from propriety.kernel.claims import Integral, Variable
+from propriety.kernel.claims import Integral, Mass, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits import bayes_factors, failure, marginalization, truncation
 from propriety.kernel.limits.algebra import are_equal, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.bayes_factors import Comparison
 from propriety.kernel.limits.failure import Sampling, given_values
+from propriety.kernel.limits.families import sample_points
 from propriety.kernel.limits.marginalization import Marginalization
 from propriety.kernel.limits.tables import checked_density
 from propriety.kernel.limits.truncation import Truncation
-from propriety.kernel.limits.vague import sample_points
 from propriety.kernel.limits.values import value_of
 from propriety.kernel.problem import Posterior, canonical_variable
-from propriety.kernel.refusals import Refusal
+from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate.intervals import is_occupied
 from propriety.strategies.conditions import tidy
@@ -64,8 +64,11 @@ def _varies(mass: Term, context: Context, parameters: tuple[Variable, ...]) -> b
 def _orders(context: Context, subject: Truncation) -> Iterator[Term]:
     """Guesses at the order of the distance: the tail integral of a flux that decays quickly, as a power, or slowly."""
     approach, t = Approach(context, subject.end), distance_variable(subject.end)
-    if (exact := truncation.distance(context, subject)) is not None:
-        yield approach.order(exact)
+    if (parts := truncation.losses(context, subject)) is not None:
+        try:
+            yield approach.order(add(*parts))
+        except Undetermined:
+            yield truncation.order_of_sum(approach, parts)
     elif len(subject.sets) == 1:
         gain = approach.order(
             add(*(truncation.flux(approach, subject, *e) for e in truncation.edges(context, subject)))
@@ -80,11 +83,8 @@ def solve_truncation(context: Context, subject: Truncation) -> Theorem[Any]:
         try:
             edges = truncation.edges(case, subject)
         except truncation.NotExhausting as fault:
-            if case is context:
-                raise Misstated(
-                    "truncation", str(fault), hint="The sets in `truncation` must grow to the domain in `over`."
-                ) from None
-            raise
+            hint = "The sets in `truncation` must grow to the domain in `over`."
+            raise Misstated("truncation", str(fault), hint) from None
         mass = solve_posterior(approach.context, subject.posterior)
         integrals = truncation.restricted(subject)
         facts = [is_occupied(variable) for variable in integrals[0].variables]
@@ -92,7 +92,7 @@ def solve_truncation(context: Context, subject: Truncation) -> Theorem[Any]:
         near = approach.near(*(bound for _, bound in edges)).assume(*filter(approach.eventually, facts))
         on_sets = tuple(solve_integral(near, integral) for integral in integrals)
         for integral, theorem in zip(integrals, on_sets, strict=True):
-            if case is context and near.entails(theorem.claim.infinite):
+            if near.entails(theorem.claim.infinite):
                 raise Misstated("truncation", f"{integral.density} has infinite mass on the sets", "Use smaller sets.")
         if approach.context.entails(mass.claim.infinite):
             return truncation.leaks(case, subject, mass, on_sets)
@@ -120,13 +120,18 @@ def solve_failure(context: Context, subject: Sampling) -> Theorem[Any]:
         region = tidy(stated if mass is None else ~mass.claim.proper, observed)
 
         def summed() -> Theorem[Any]:
-            rows = tabulate(given_values(case, subject.parameters), failure.probability(subject, region))
+            held = given_values(case, subject.parameters)
+            rows = tabulate(held, failure.probability(held, subject, region))
             return failure.by_summation(case, subject, mass, region, rows)
 
         null = partial(failure.almost_never, case, subject, mass, region)
         return first_success((summed,) if all(v.summed for v in subject.data) else (null, summed), subject)
 
     return in_cases(context, subject, attempt)
+
+
+def _mass(context: Context, integral: Integral) -> Theorem[Mass] | None:
+    return None if bayes_factors.has_positive_value(context, integral) else solve_integral(context, integral)
 
 
 def solve_comparison(context: Context, subject: Comparison) -> Theorem[Any]:
@@ -137,19 +142,19 @@ def solve_comparison(context: Context, subject: Comparison) -> Theorem[Any]:
 
     def attempt(case: Context) -> Theorem[Any]:
         held = given_values(case, subject.common)
-        null, alternative = (solve_integral(held, bayes_factors.own_prior(case, subject, m)) for m in subject.models)
-        if held.entails(null.claim.infinite) or held.entails(alternative.claim.infinite):
+        null, alternative = (_mass(held, bayes_factors.own_prior(case, subject, m)) for m in subject.models)
+        priors = [prior for prior in (null, alternative) if prior]
+        if any(held.entails(prior.claim.infinite) for prior in priors):
             return bayes_factors.arbitrary(case, subject, (null, alternative))
-        for prior in (null, alternative):
+        for prior in priors:
             require_mass(prior, prior.claim.proper, prior.claim.improper, "a prior has no mass")
         marginals = []
         for position in (0, 1):
-            mass = solve_integral(case, bayes_factors.marginal(case, subject, subject.models[position]))
-            if case.entails(mass.claim.improper):
-                return bayes_factors.undefined(case, subject, (null, alternative), position, mass)
-            marginals.append(
+            if mass := _mass(case, bayes_factors.marginal(case, subject, subject.models[position])):
+                if case.entails(mass.claim.improper):
+                    return bayes_factors.undefined(case, subject, (null, alternative), position, mass)
                 require_mass(mass, mass.claim.proper, mass.claim.improper, "a marginal likelihood is not finite")
-            )
+            marginals.append(mass)
         return bayes_factors.defined(case, subject, (null, alternative), (marginals[0], marginals[1]))
 
     return in_cases(context, subject, attempt)

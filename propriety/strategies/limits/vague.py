@@ -9,86 +9,66 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
-from propriety.kernel.analysis.calculus import derivative
-from propriety.kernel.analysis.simplify import simplify
-from propriety.kernel.asymptotics.expansion import Expander, distance_variable
-from propriety.kernel.asymptotics.monomials import exponential_of
-from propriety.kernel.asymptotics.series import Vanishes
-from propriety.kernel.claims import Germ, Mass, Variable
+from propriety.kernel.asymptotics.expansion import distance_variable
+from propriety.kernel.claims import Germ, Mass
 from propriety.kernel.context import Context
 from propriety.kernel.limits import peaks, vague
 from propriety.kernel.limits.approach import Approach
-from propriety.kernel.limits.envelopes import envelope, fixed_and_moving, logarithm_of_product
+from propriety.kernel.limits.envelopes import envelope, fixed_and_moving, uniform_limit
 from propriety.kernel.limits.families import (
-    Concentration,
     Escape,
     Measures,
     Peak,
+    Space,
     Vague,
     approach_of,
     components,
     is_indicator,
+    is_tight,
     limit_germs,
+    sample_points,
 )
-from propriety.kernel.limits.formulas import constant_and_shape
+from propriety.kernel.limits.memory import once
+from propriety.kernel.limits.ripples import smoothed
 from propriety.kernel.multivariate.factoring import magnitude
-from propriety.kernel.refusals import Refusal
+from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.integrals import solve_integral
-from propriety.strategies.limits.cases import cases_of, first_success, most_useful, require_mass
+from propriety.strategies.limits.cases import cases_of, first_success, is_about_parameters, most_useful, require_mass
+from propriety.strategies.limits.guesses import critical_points, guess_scale, kinks, rescalings
 from propriety.strategies.roots import roots
 from propriety.strategies.univariate.ends import solve_germ
 from propriety.terms import (
     HALF,
     ONE,
     ZERO,
-    Add,
-    Call,
     Number,
     Piecewise,
     Relation,
     Term,
-    exp,
     factors,
     is_integer,
+    log,
     number,
     substitute,
 )
-from propriety.terms.algebra import expand, factorise, linear, separate
+from propriety.terms.algebra import separate
 
 T = TypeVar("T")
 MAX_CUTS = 4
 SLACKS = (None, HALF, number(Fraction(1, 64)))
-_WIDTH_ORDERS = (1, Fraction(1, 2), 2, 3, Fraction(1, 3), Fraction(3, 2))
+
+
+germ_mass = once(solve_germ)
 
 
 def finite_germs(context: Context, germs: list[Germ]) -> tuple[Theorem[Mass], ...]:
     found = []
     for germ in germs:
-        theorem = solve_germ(context, germ)
+        theorem = germ_mass(context, germ)
         failure = f"{germ.density} is not integrable at an end of the space"
         found.append(require_mass(theorem, theorem.claim.finite, theorem.claim.infinite, failure))
     return tuple(found)
-
-
-def guess_scale(approach: Approach, density: Term, *variables: Variable) -> Term:
-    """The factors that are free of the variables, times what grows in the logarithm of the others."""
-    x, *others = symbols = [variable.symbol for variable in variables]
-    near = approach.near(density, variables=frozenset(symbols))
-    constant, shape = constant_and_shape(density, x, near, *others)
-
-    def growing(expander: Expander) -> Term:
-        large = expander.by_size(logarithm_of_product(expander, shape))[0]
-        large = {monomial: expander.normal(coefficient) for monomial, coefficient in large.items()}
-        if any((c * m).mentions(*symbols) for m, c in large.items()):
-            raise Refusal("the ratio of the densities at two points tends to zero or to infinity")
-        return approach.function(exponential_of(large))
-
-    try:
-        rest = approach.expanding(growing, approach.context.assume(*(v.domain for v in variables)), *symbols)
-    except Vanishes:
-        raise Refusal("each compact set eventually has no mass") from None
-    return simplify(magnitude(constant, near) * rest, near)
 
 
 class Search:
@@ -107,21 +87,68 @@ class Search:
         mixed = len(parts) != 1 or _has_branches(family.density) or (family.atoms and family.density is not ZERO)
         if mixed and parts != (family,):
             return self._added(family, None, scale, cuts)
-        if family.atoms or _is_point(family):
-            if scale is None:
-                return vague.of_atom(self.context, family)
-            return vague.of_departed_atom(self.context, family, scale)
+        if family.atoms or family.space.is_point:
+            return _of_kind(vague.of_atom(self.context, family, scale), Vague, "the atom vanishes, or leaves the space")
         try:
             return self._dominated(family, scale)
         except Refusal as refusal:
+            if isinstance(refusal, Undetermined) and is_about_parameters(refusal, family, self.approach.index):
+                raise
             obstacle = refusal
-        ways: list[Callable[[], Theorem[Vague]]] = []
-        if scale is None and not self.x.integer:
-            ways.append(lambda: vague.of_concentration(self.context, self.concentration(family)))
-            ways += (partial(self._at_singular_end, family, end.side) for end in family.space.closed_ends)
-        if cuts and (point := self._cut_point(family, obstacle)) is not None:
-            ways.append(partial(self._added, family, point, scale, cuts - 1))
-        return self.first(partial(_fail, obstacle), *ways)
+
+        def ways() -> Iterator[Callable[[], Theorem[Vague]]]:
+            yield partial(_fail, obstacle)
+            if scale is None and not self.x.integer:
+                yield partial(self.concentration, family)
+                yield from (partial(self._at_singular_end, family, end.side) for end in family.space.closed_ends)
+            if cuts and (point := self._cut_point(family, obstacle)) is not None:
+                yield partial(self._added, family, point, scale, cuts - 1)
+            if scale is None:
+                yield partial(self._at_peaks, family, cuts)
+
+        return first_success(ways(), family, self.approach.index)
+
+    def tight(self, theorem: Theorem[Any]) -> Theorem[Any]:
+        """The same vague limit or peak, with its tightness: that of the whole, or of each part."""
+        claim = theorem.claim
+        if is_tight(claim):
+            return theorem
+        if claim.scale is None:
+            raise Refusal("found no bound on the mass far from the peak")
+        finite_germs(self.base, limit_germs(claim) if isinstance(claim, Vague) else [])
+
+        def with_slack(slack: Term | None) -> Theorem[Any]:
+            masses = finite_germs(self.base, vague.tails(self.approach, claim.subject, claim.scale, slack))
+            return vague.tight(self.context, theorem, slack, masses)
+
+        def by_parts() -> Theorem[Any]:
+            family, point, parts, scale = theorem.arguments
+            return vague.added(self.context, family, point, tuple(map(self.tight, parts)), scale)
+
+        is_sum = theorem.rule == "limits.vague.added"
+        return self.first(*(partial(with_slack, slack) for slack in SLACKS), *[by_parts] * is_sum)
+
+    def _at_peaks(self, family: Measures, cuts: int) -> Theorem[Vague]:
+        """By Laplace's method if one point is highest, and otherwise on each side of a level point."""
+        inner = [p for p in critical_points(self.approach, family) if self.base.entails(family.space.contains(p))]
+        ends = [end.point for end in family.space.closed_ends if end.point is not None]
+        for point in () if self.x.integer else (*inner, *ends):
+            try:
+                drop = peaks.drop_from(self.approach, family, point)[1]
+            except Refusal:
+                continue
+            near = Approach(self.base, peaks.sides_of(family.space, point)[0])
+            order = near.ratio(log(drop), log(distance_variable(near.end))).value
+            if order is ZERO:
+                raise Refusal("the peak is not that of a power")
+            chosen = self._scale(family, peaks.beside_peak(self.approach, family, point, order))
+            theorem = peaks.laplace(self.context, family, point, order, chosen)
+            if theorem.claim.limit.is_zero:
+                raise Refusal("the density vanishes at its peak")
+            return theorem
+        if not cuts or (cut := self._inner_point(family, inner)) is None:
+            raise Refusal("found no highest point")
+        return self._added(family, cut, None, cuts - 1)
 
     def _added(self, family: Measures, point: Term | None, scale: Term | None, cuts: int) -> Theorem[Vague]:
         parts = vague.parts_of(self.approach, family, point)
@@ -148,13 +175,19 @@ class Search:
         return guess_scale(self.approach, moving, family.space.variable)
 
     def _dominated(self, family: Measures, scale: Term | None) -> Theorem[Vague]:
-        fixed, moving = fixed_and_moving(self.approach, family)
+        smooth = smoothed(self.approach, family)
+        fixed, moving = fixed_and_moving(self.approach, smooth)
         chosen = self._scale(family, moving) if scale is None else scale
         if fixed is ZERO and scale is None:
             raise Refusal("the density is zero")
+        if (
+            fixed is not ZERO and family.space.closed_ends
+        ):  # by Fatou's lemma, no bound is integrable unless the limit is
+            limit = fixed * uniform_limit(self.approach, moving / chosen, Space(family.space.variable))
+            finite_germs(self.base, [Germ(limit, end) for end in family.space.closed_ends])
 
         def with_slack(slack: Term | None) -> Theorem[Vague]:
-            germs = [envelope(self.approach, family, chosen, end, slack) for end in family.space.closed_ends]
+            germs = [envelope(self.approach, smooth, chosen, end, slack) for end in family.space.closed_ends]
             return vague.dominated(self.context, family, chosen, slack, finite_germs(self.base, germs))
 
         theorem = self.first(*(partial(with_slack, s) for s in (SLACKS if family.space.closed_ends else (None,))))
@@ -174,29 +207,30 @@ class Search:
         atoms = (node for case in cases_of(obstacle) for node in case.walk() if isinstance(node, Relation))
         points: list[Term] = []
         for term in dict.fromkeys(atom.term for atom in atoms if not atom.mentions(self.approach.index)):
-            for part in (term, *_kinks(term)):
+            for part in (term, *kinks(term)):
                 with suppress(Refusal):
                     points += roots(part, self.x, self.base)
         if self.x.integer:
-            whole = [number(p.value // 1) if isinstance(p, Number) else p for p in points]
-            points = [*(q for p in whole if is_integer(p) for q in (p, p - 1))]
             points += [] if variable.lower is None else [variable.lower]
-            variable = replace(variable, upper=None if variable.upper is None else variable.upper - 1)
-        elif (
-            family.space == self.subject.space.closure
-            and len(family.space.closed_ends) == 2
-            and variable.lower is not None
-            and variable.upper is not None
-        ):
+        elif family.space == self.subject.space.closure and variable.lower is not None and variable.upper is not None:
             points.append((variable.lower + variable.upper) / 2)
+        return self._inner_point(family, points)
+
+    def _inner_point(self, family: Measures, points: list[Term]) -> Term | None:
+        """The first that cuts the space in two, or a whole number beside it."""
+        variable = family.space.variable
+        if self.x.integer:
+            whole = [number(p.value // 1) if isinstance(p, Number) else p for p in points]
+            points = [q for p in whole if is_integer(p) for q in (p, p - 1)]
+            variable = replace(variable, upper=None if variable.upper is None else variable.upper - 1)
         usable = (p for p in points if p.symbols <= family.density.symbols | variable.domain.symbols)
         return next((p for p in usable if self.base.decide(substitute(variable.domain, {self.x: p}))), None)
 
-    def concentration(self, family: Measures) -> Theorem[Concentration]:
-        def ways() -> Iterator[Callable[[], Theorem[Concentration]]]:
+    def concentration(self, family: Measures) -> Theorem[Vague]:
+        def ways() -> Iterator[Callable[[], Theorem[Vague]]]:
             yield partial(peaks.by_markov, self.context, family)
-            yield from (partial(self._rescaled, family, *guess) for guess in self._rescalings(family))
-            weight, moving = fixed_and_moving(self.approach, family)
+            yield from (partial(self._rescaled, family, *guess) for guess in rescalings(self.approach, family))
+            weight, moving = peaks.weight_and_rest(self.approach, family)
             if weight.mentions(self.x):
                 yield lambda: peaks.reweighted(
                     self.context, family, self.concentration(replace(family, density=moving))
@@ -223,42 +257,18 @@ class Search:
         limits = (solve_germ(self.base, germ) for germ in germs)
         return self.first(*(partial(peaks.piles_up, self.context, family, point, tuple(sides), m) for m in limits))
 
-    def _rescaled(self, family: Measures, centre: Term, width: Term) -> Theorem[Concentration]:
+    def _rescaled(self, family: Measures, centre: Term, width: Term) -> Theorem[Vague]:
         shape = solve_integral(self.base, peaks.rescaled(self.approach, family, centre, width)[1])
         return peaks.by_rescaling(self.context, family, centre, width, shape)
 
-    def _rescalings(self, family: Measures) -> Iterator[tuple[Term, Term]]:
-        t = distance_variable(family.end)
-        centres: dict[Term, None] = {}
-        widths: dict[Term, None] = {}
-        for node in family.density.walk():
-            if (
-                isinstance(node, Add)
-                and node.mentions(self.x)
-                and (line := linear(node, self.x))
-                and line[0] is not ZERO
-            ):
-                with suppress(Refusal):
-                    root = expand(-line[1] / line[0])
-                    limit = self.approach.finite_limit(root)
-                    centres |= dict.fromkeys((limit, root))
-                    if sign := self.approach.sign(root - limit):
-                        widths[(root - limit) * sign] = None
-        for centre in {**centres, ZERO: None}:
-            for width in (*widths, *(t**-order for order in _WIDTH_ORDERS), exp(-t)):
-                yield centre, width
-
-    def peak(self, family: Measures) -> Theorem[Peak]:
-        if (found := peaks.tilt(self.approach, family)) is None:
-            raise Refusal("each compact set eventually has no mass")
-        points = [end.point for end in family.space.closed_ends if end.point is not None]
+    def peak(self, family: Measures) -> Theorem[Any]:
         variable = family.space.variable
+        points = [end.point for end in family.space.closed_ends if end.point is not None]
         points += [bound for bound in (variable.lower, variable.upper) if bound is not None and variable.summed]
-        for term in (factorise(derivative(found.height, self.x)), *_kinks(found.height)):
-            points += roots(term, self.x, self.base)
-        return self.first(*(partial(peaks.peaks, self.context, family, point) for point in points))
+        points += critical_points(self.approach, family)
+        return self.first(*(partial(peaks.tilted, self.context, family, point) for point in points))
 
-    def escape(self, family: Measures, cuts: int = MAX_CUTS) -> Theorem[Escape]:
+    def escape(self, family: Measures, cuts: int = MAX_CUTS) -> Theorem[Any]:
         def of_part(part: Measures) -> Theorem[Any]:
             level = magnitude(
                 separate(part.density, self.x)[0], self.approach.near(part.density, variables=part.bound_symbols())
@@ -270,10 +280,10 @@ class Search:
             parts = vague.parts_of(self.approach, family, point)
             return vague.all_escape(self.context, family, point, tuple(map(of_part, parts)))
 
-        if (family.density is ZERO and len(family.atoms) == 1) or (_is_point(family) and not family.atoms):
-            return vague.without_atom(self.context, family)
+        if (family.density is ZERO and len(family.atoms) == 1) or (family.space.is_point and not family.atoms):
+            return _of_kind(vague.of_atom(self.context, family), Escape, "the atom stays within a compact set")
         try:
-            return peaks.drifts(self.context, family)
+            return peaks.tilted(self.context, family, None)
         except Refusal as refusal:
             ways: list[Callable[[], Any]] = [partial(_fail, refusal)]
             if cuts and len(components(self.approach, family)) != 1:
@@ -281,23 +291,20 @@ class Search:
             elif cuts and (point := self._cut_point(family, refusal)) is not None:
                 ways.append(partial(by_parts, point))
             elif cuts == MAX_CUTS and family.space.closed_ends:
-                ways.append(partial(by_parts, next(vague.sample_points(family.space.variable))))
+                ways.append(partial(by_parts, next(sample_points(family.space.variable))))
         theorem: Theorem[Escape] = self.first(*ways)
         return theorem
+
+
+def _of_kind(theorem: Theorem[Any], kind: type[T], failure: str) -> Theorem[T]:
+    if not isinstance(theorem.claim, kind):
+        raise Refusal(failure)
+    return theorem
 
 
 def _fail(refusal: Refusal) -> NoReturn:
     raise refusal
 
 
-def _is_point(family: Measures) -> bool:
-    variable = family.space.variable
-    return variable.summed and variable.lower is not None and variable.lower is variable.upper
-
-
 def _has_branches(density: Term) -> bool:
     return any(isinstance(factor, Piecewise) and not is_indicator(factor) for factor in factors(density))
-
-
-def _kinks(term: Term) -> list[Term]:
-    return [node.arguments[0] for node in term.walk() if isinstance(node, Call) and node.name == "Abs"]

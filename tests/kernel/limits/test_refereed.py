@@ -4,30 +4,26 @@ from dataclasses import replace
 
 import pytest
 
-from propriety import InputError, verify
-from propriety.api.trusted.kinds import read_problem
+from propriety import InputError, limit, verify
 from propriety.api.trusted.statements import values_of
 from propriety.kernel.claims import End, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.countable import shells
 from propriety.kernel.limits import bayes_factors, failure, priors
-from propriety.kernel.limits.algebra import are_equal
+from propriety.kernel.limits.algebra import are_equal, factored
+from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Space
 from propriety.kernel.limits.values import value_of
-from propriety.kernel.refusals import Refusal
-from propriety.readers.document import Document
+from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.strategies.limits.questions import solve_comparison, solve_failure
 from propriety.strategies.limits.tables import tabulate
 from propriety.terms import HALF, ONE, TRUE, ZERO, Symbol
+from tests.kernel.limits.instances import problem
 from tests.notation import integral, term
 
 T, N, A = Symbol("t"), Symbol("n"), Symbol("a")
 LINE = {"shells": "Piecewise((1, l == 0), (2, true))", "event": "k > l"}
 LINE["steps"] = ["+1: Piecewise((1, l == 0), (1/2, true))", "-1: Piecewise((0, l == 0), (1/2, true))"]
-
-
-def problem(**keys):
-    return read_problem(Document({key.rstrip("_"): value for key, value in keys.items()}))
 
 
 def test_the_value_over_a_family_keeps_an_absolute_value():
@@ -38,13 +34,13 @@ def test_the_value_over_a_family_keeps_an_absolute_value():
 
 def test_a_bayes_factor_has_a_limit_only_under_hypotheses_that_last():
     stated = problem(null="t = 0", likelihood="exp(-Abs(t - 1))", prior="1", over="0 < t < n", as_="n -> oo")
-    limit, proofs = stated.subject, {}
+    subject, proofs = stated.subject, {}
     for case in (N > 1, (N > 0) & (N < 1)):
-        proofs[case] = solve_comparison(Context(case), replace(limit, end=None)).arguments[1:]
-    assert bayes_factors.defined(Context(N > 1), limit, *proofs.pop(N > 1)).claim.limit.direction == 1
+        proofs[case] = solve_comparison(Context(case), replace(subject, end=None)).arguments[1:]
+    assert bayes_factors.defined(Context(N > 1), subject, *proofs.pop(N > 1)).claim.limit.direction == 1
     ((early, arguments),) = proofs.items()
     with pytest.raises(Refusal, match="does not hold in the limit"):
-        bayes_factors.defined(Context(early), limit, *arguments)
+        bayes_factors.defined(Context(early), subject, *arguments)
 
 
 def test_a_model_cannot_mention_a_variable_of_the_other():
@@ -94,13 +90,15 @@ def test_the_index_of_a_subsequence_is_not_the_point_that_is_approached():
 
 def quantity(context, space, name, position=0):
     model = shells.well_posed(context, space)
-    rows = tabulate(shells.lengths(context, space, name), shells.formula(model.claim, name, position))
+    inside = shells.lengths(context, space, name)
+    rows = tabulate(inside, shells.formula(inside, model.claim, name, position))
     return shells.tabulated(context, model, name, position, rows)
 
 
 def limit_of(context, theorem):
     claim = theorem.claim
-    rows = tabulate(shells.lengths(Context(), claim.subject, claim.name), shells.limit_of(claim))
+    inside = shells.lengths(Context(), claim.subject, claim.name)
+    rows = tabulate(inside, shells.limit_of(inside, claim))
     return shells.in_the_limit(context, theorem, rows)
 
 
@@ -169,3 +167,42 @@ def test_a_claimed_limit_must_not_vanish_at_some_parameters():
     family = {"density": "exp(-t^2/n)", "over": ["t"], "as": "n -> oo"}
     assert verify(family | {"given": ["a > 0"]}, claim="limit = a").claim == "verified"
     assert verify(family | {"given": ["a >= 0"]}, claim="limit = a").claim == "refuted"
+
+
+@pytest.mark.parametrize("family", ["exp(n^2*sin(log(n) + t) - n*t^2)", "exp(n^2*cos(t + 2*pi*n) + n*t)"])
+def test_a_wave_that_travels_is_not_taken_for_a_constant(family):
+    """The first has peaks that move for ever. For whole n, the second has the same peaks at each step."""
+    assert limit(family, "t", "n -> oo").verdict == "undecided"
+
+
+def test_terms_that_share_a_rank_do_not_cancel():
+    first, second = term("sin(a + 1)"), term("sin(a + 2^61)")
+    assert factored(first - second, Context()) is not ZERO and not are_equal(first, second, Context())
+
+
+def test_a_phase_is_not_held_fixed_by_a_case():
+    end, wave = End(N, None, -1), term("n*sin(n)")
+    with pytest.raises(Undetermined) as split:
+        Approach(Context(), end).sign(wave)
+    with pytest.raises(Undetermined):
+        Approach(Context(split.value.cases[0]), end).sign(wave)
+
+
+def test_posteriors_that_do_not_exist_are_not_said_to_move():
+    keys = {"prior": "1/(1 + t^2/n)", "likelihood": "exp(t)", "over": "t", "as": "n -> oo"}
+    assert verify(keys, claim="posterior.verdict = undefined").claim == "verified"
+    assert verify(keys, claim="posterior.verdict = diverges").claim == "refuted"
+
+
+@pytest.mark.parametrize("likelihood", ["exp(-t)", "(2 + sin(1/t))*exp(-t)"])
+def test_posteriors_that_gather_at_an_open_end_are_not_said_to_diverge(likelihood):
+    keys = {"prior": "t^(1/n - 1)", "likelihood": likelihood, "over": "t > 0", "as": "n -> oo"}
+    assert verify(keys, claim="posterior.verdict = converges").claim != "refuted"
+    assert verify(keys, claim="posterior.verdict = diverges").claim != "verified"
+
+
+def test_a_claimed_condition_must_be_defined():
+    keys = LINE | {"prior": "c^l", "given": "c > 0"}
+    assert verify(keys, claim="paradox = c > 1").claim == "verified"
+    assert verify(keys, claim="paradox = c > 1 and gamma(c - 2) > 0").claim == "undecided"
+    assert verify(keys, claim="gap = 0 if c <= 1 and sqrt(c - 2) >= 0").claim == "undecided"

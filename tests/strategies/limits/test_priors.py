@@ -63,6 +63,18 @@ OTHERS = [
     (f"DiracDelta(t)/n^2 + {normal(0, 'n^2')}", "t", N, "1"),
     ("exp(-n)*DiracDelta(t) + exp(-(t - n)^2/2)", "t", N, "DiracDelta(t)"),
     ("exp(-n^2)*DiracDelta(t) + exp(-(t - n)^2/2)", "t", N, None),
+    ("exp(-n*(t^2 - 1)^2)*exp(t)", "t", N, "exp(2)*DiracDelta(t - 1) + DiracDelta(t + 1)"),
+    ("exp(-n*t^2*(t - 1)^4)", "t", N, "DiracDelta(t - 1)"),
+    ("exp(n*cos(2*t))", "-1 < t < 4", N, "DiracDelta(t) + DiracDelta(t - pi)"),
+    ("exp(-n*cosh(t) + n)*sqrt(n) + 1", "t", N, "sqrt(2*pi)*DiracDelta(t) + 1"),
+    ("log(1 + 4*n^2/t^2)", "t", N, "1"),
+    ("log(1 + eps^2/t^2)", "t", EPS, "DiracDelta(t)"),
+    ("1 + sin(n*t)", "t", N, "1"),
+    ("sin(n*t)^4*exp(-t^2) + DiracDelta(t)", "t", N, "3*exp(-t^2) + 8*DiracDelta(t)"),
+    ("eps*t^(eps - 1)*(1 - t^eps)^2", "0 < t < 1", EPS, "log(t)^2/t"),
+    ("Max(0, 1 - abs(t)/n)/n", "t", N, "1"),
+    ("1/cosh(t - n)", "t", N, "exp(t)"),
+    ("exp(n - t - exp(n - t))", "t", N, None),
     # These converge to 1 at every point, and yet keep a point mass.
     ("1 + n^2*exp(-n^4*(t - 1/n)^2)", "t", N, "1 + sqrt(pi)*DiracDelta(t)"),
     (f"1 + {only('n', '0 < t < 1/n')}", "t", N, "1 + DiracDelta(t)"),
@@ -72,6 +84,8 @@ DISCRETE = [
     ("eps*(1 - eps)^k", "k >= 0", EPS, "1"),
     ("exp(-eps)*eps^k/k!", "k >= 1", EPS, "DiracDelta(k - 1)"),
     ("binomial(n, k)*(2/n)^k*(1 - 2/n)^(n - k)", "0 <= k <= n", N, "2^k/k!"),
+    ("eps*beta(k, eps + 1)", "k >= 1", EPS, "1/k"),
+    ("exp(-n*(k - 3/2)^2)", "k >= 0", N, "DiracDelta(k - 1) + DiracDelta(k - 2)"),
     ("binomial(n, k)/2^n", "0 <= k <= n", N, None),
     ("k^(-1 - eps)/zeta(1 + eps)", "k >= 1", EPS, "1/k"),
     ("1/(2*n + 1)", "-n <= k <= n", N, "1"),
@@ -119,6 +133,12 @@ def test_the_scaled_densities_approach_the_limit_numerically(family, over, index
         ("1/(n^2 + t^2)", "exp(-abs(x - t))", "t", "posterior.limit = exp(-abs(x - t))"),
         (normal(0, "1/n"), "1/(1 + (x - t)^2)", "t", "posterior.limit = DiracDelta(t)"),
         ("t^(1/n - 1)*exp(-t/n)", "exp(-t)", "t > 0", "posterior.limit = DiracDelta(t)"),
+        ("t^(-1/n - 1)*exp(-1/(n*t))", "1/sqrt(1 + t)", "t > 0", "posterior.limit = DiracDelta(t)"),
+        ("exp(-n*abs(t))", "exp(-(x - t)^2/2)", "t", "posterior.limit = DiracDelta(t)"),
+        ("n*exp(-n^2*t^2) + exp(-t^2/n)", "1/(1 + t^2)", "t", "posterior.limit = sqrt(pi)*DiracDelta(t) + 1/(1 + t^2)"),
+        ("1 + cos(n*t)", "exp(-t^2)", "t", "posterior.limit = exp(-t^2)"),
+        ("DiracDelta(t) + DiracDelta(t - n)", "1 + t^2", "t", "posterior.verdict = diverges"),
+        ("1/(1 + t^2/n)", "exp(t)", "t", "posterior.verdict = undefined"),
     ],
 )
 def test_posteriors(prior, likelihood, over, claim):
@@ -139,7 +159,7 @@ def test_no_successes_give_the_point_mass_by_markov():
 def test_posteriors_that_are_not_tight_are_not_said_to_converge(runaway):
     answer = limit(f"{runaway} + 1/(1 + t^2)", "t", N, likelihood="1/(1 + t^2)")
     assert answer.summary()["limit"] == "1/(t^2 + 1)"
-    assert answer.posterior["verdict"] != "converges" and not answer.decided
+    assert answer.posterior["verdict"] == ("diverges" if "Dirac" in runaway else "undecided")
 
 
 def test_a_limit_that_depends_on_a_parameter_is_given_by_cases():
@@ -151,6 +171,8 @@ def test_a_limit_that_depends_on_a_parameter_is_given_by_cases():
 def test_a_weight_of_unknown_sign_names_the_missing_assumption():
     answer = limit(f"r*DiracDelta(t) + {normal(0, 'n')}", "t", N)
     assert answer.verdict == "undecided" and "r >= 0" in answer.obstacles[0]
+    cases = {case["if"]: case.get("limit") for case in answer.summary()["cases"]}
+    assert cases == {"r > 0": "DiracDelta(t)", "r == 0": "1", "r < 0": None}
 
 
 def test_sympy_objects():

@@ -4,6 +4,7 @@ from typing import Any
 
 from propriety.kernel.limits import bayes_factors
 from propriety.kernel.limits.bayes_factors import Arbitrary, BayesFactor, Comparison, NoMarginal
+from propriety.kernel.limits.values import value_of
 from propriety.kernel.theorem import Theorem
 from propriety.render.claims import describe
 from propriety.render.document import Phrase, Written
@@ -74,16 +75,16 @@ def _defined(story: Story, theorem: Theorem[BayesFactor]) -> None:
     claim = theorem.claim
     _proper_priors(story, theorem)
     for position, (name, mass) in enumerate(zip(_MODELS, theorem.arguments[2], strict=True)):
-        if not claim.marginals:
+        integral = bayes_factors.marginal(theorem.context, claim.subject, claim.subject.models[position])
+        if mass and not claim.marginals:
             tell_mass(story, mass, f"The marginal likelihood of {name}.")
             story.say("So it is finite and positive.")
-        elif mass.claim.subject.variables:
-            value = claim.marginals[position]
-            story.say(
-                "The marginal likelihood of {} is $$m_{{}} = {} = {}$$.", name, position, mass.claim.subject, value
-            )
+            continue
+        value = value_of(theorem.context, integral)
+        if integral.variables:
+            story.say("The marginal likelihood of {} is $$m_{{}} = {} = {}$$.", name, position, integral, value)
         else:
-            story.say("The marginal likelihood of {} is $m_{{}} = {}$.", name, position, claim.marginals[position])
+            story.say("The marginal likelihood of {} is $m_{{}} = {}$.", name, position, value)
     if claim.value is not None:
         story.say("The Bayes factor is $m_{0}/m_{1}$.")
     if claim.limit is not None:

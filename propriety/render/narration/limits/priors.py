@@ -3,14 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+from propriety.kernel.claims import End
 from propriety.kernel.limits import priors
-from propriety.kernel.limits.families import Measure, Measures, Priors, Space
+from propriety.kernel.limits.families import Escape, Measure, Measures, Priors, Space
 from propriety.kernel.limits.formulas import DELTA, formula_of_limit
-from propriety.kernel.limits.priors import Limit, NoLimit, Posed
+from propriety.kernel.limits.priors import Limit, NoLimit, NoPosteriors, Posed
 from propriety.kernel.theorem import Theorem
 from propriety.render.claims import describe
 from propriety.render.document import Math, Phrase, Written
-from propriety.render.narration.limits.cases import QUAD
+from propriety.render.narration.limits.cases import QUAD, tell_mass
 from propriety.render.phrases import math, pieces
 from propriety.render.propositions import set_out, state_assumptions, state_definitions
 from propriety.render.story import Story, narrates
@@ -24,6 +25,12 @@ def _space(space: Space) -> tuple[Any, ...]:
         return pieces(v)
     left = () if v.lower is None else (v.lower, " ≤ " if 1 in sides else " < ")
     return (*left, v.symbol, *(() if v.upper is None else (" ≤ " if -1 in sides else " < ", v.upper)))
+
+
+def eventually(story: Story, end: End) -> Phrase:
+    if end.point is None:
+        return story.phrase("for all large {}", end.variable * -end.side)
+    return story.phrase("for all {} close enough to {}", end.variable, end.point)
 
 
 def as_one_term(family: Measures) -> Term:
@@ -76,13 +83,20 @@ def _limit(claim: Limit, story: Story, theorem: Theorem[Any]) -> Phrase:
 def _no_limit(claim: NoLimit, story: Story, theorem: Theorem[Any]) -> Phrase:
     if claim.subject.likelihood is None:
         return story.phrase("as {} the priors have no q-vague limit", claim.subject.written.end)
-    words = "as {} the posterior probability of each compact set tends to zero: the posteriors have no limit there"
-    return story.phrase(words, claim.subject.written.end)
+    fate = "stays away from 1" if claim.partly else "tends to zero"
+    limit = "no weak limit" if claim.in_closure else "no limit within the space"
+    words = "as {} the posterior probability of each compact set {}: the posteriors have {}"
+    return story.phrase(words, claim.subject.written.end, fate, limit)
+
+
+@describe.register
+def _none(claim: NoPosteriors, story: Story, theorem: Theorem[Any]) -> Phrase:
+    return story.phrase("there is no posterior {}", eventually(story, claim.subject.written.end))
 
 
 @describe.register
 def _posed(claim: Posed, story: Story, theorem: Theorem[Any]) -> Phrase:
-    return story.phrase("the formula gives a measure for all late values of {}", claim.family.end.variable)
+    return story.phrase("the formula gives a measure {}", eventually(story, claim.family.end))
 
 
 @narrates(priors.well_posed)
@@ -107,7 +121,10 @@ def _finish(story: Story, theorem: Theorem[Any], reason: str, *values: Any) -> N
 @narrates(priors.converges)
 def _converges(story: Story, theorem: Theorem[Limit]) -> None:
     story.tell_all(theorem.premises)
-    _finish(story, theorem, "That limit is a Radon measure, and is not zero.")
+    if theorem.claim.subject.likelihood is None:
+        _finish(story, theorem, "That limit is a Radon measure, and is not zero.")
+    else:
+        _finish(story, theorem, "No mass is lost in that limit, and normalised, the measures are the posteriors.")
 
 
 @narrates(priors.jointly)
@@ -124,12 +141,31 @@ def _jointly(story: Story, theorem: Theorem[Limit]) -> None:
 
 @narrates(priors.diverges)
 def _diverges(story: Story, theorem: Theorem[NoLimit]) -> None:
-    story.tell_all(theorem.premises)
+    posed, limit, *masses = theorem.arguments
+    total, infinite = (*masses, None, None)[:2]
+    story.tell_all((posed, limit))
+    if infinite is not None:
+        story.paragraph()
+        story.tell(infinite)
+        story.say("By Fatou's lemma the scaled total masses tend to infinity; those of a compact set stay bounded.")
+    elif not isinstance(limit.claim, Escape):
+        story.say("So the scaled masses of a compact set stay bounded. That of an atom which leaves does not vanish.")
+    if total is not None:
+        tell_mass(story, total, "The posteriors exist.")
+        _finish(story, theorem, "So the total masses are finite and positive.")
+        return
     reason = (
         "If positive multiples of the priors converged vaguely, they would be bounded on each compact set. They would "
         "then tend to zero on every compact set, and the limit would be zero."
     )
     _finish(story, theorem, reason)
+
+
+@narrates(priors.no_posteriors)
+def _no_posteriors(story: Story, theorem: Theorem[NoPosteriors]) -> None:
+    story.tell(theorem.arguments[0])
+    tell_mass(story, theorem.arguments[1], "")
+    _finish(story, theorem, "So the product cannot be normalised.")
 
 
 @narrates(priors.oscillates)
@@ -140,38 +176,3 @@ def _oscillates(story: Story, theorem: Theorem[NoLimit]) -> None:
         story.paragraph("Along ${} = {}$, for whole {}.", posed.claim.family.end.variable, term, index)
         story.tell(limit)
     _finish(story, theorem, "The two limits are not proportional, and a q-vague limit is unique up to a factor.")
-
-
-@narrates(priors.posteriors_converge)
-def _posteriors_converge(story: Story, theorem: Theorem[Limit]) -> None:
-    posed, limit, _, masses = theorem.arguments
-    story.tell_all((posed, limit))
-    story.paragraph("Tightness.")
-    for mass in masses:
-        germ = mass.claim.subject
-        story.say(
-            "As {}, a component of the scaled density is at most a constant times {}, for all late {}; that bound is "
-            "integrable there.", germ.end, germ.density, posed.claim.family.end.variable,
-        )  # fmt: skip
-    if not masses:
-        story.say("The measures stay within a compact set, but for a negligible part.")
-    _finish(story, theorem, "So the scaled measures are tight, and their total masses converge to that of the limit.")
-
-
-@narrates(priors.posteriors_concentrate)
-def _posteriors_concentrate(story: Story, theorem: Theorem[Limit]) -> None:
-    story.tell_all(theorem.premises)
-    _finish(story, theorem, "Those laws are the posteriors.")
-
-
-@narrates(priors.posteriors_escape)
-def _posteriors_escape(story: Story, theorem: Theorem[NoLimit]) -> None:
-    posed, limit, infinite = theorem.arguments
-    story.tell_all((posed, limit))
-    if infinite is None:
-        _finish(story, theorem, "So each compact set has a negligible part of the total mass.")
-        return
-    story.paragraph()
-    story.tell(infinite)
-    reason = "By Fatou's lemma the scaled total masses tend to infinity, while those of a compact set stay bounded."
-    _finish(story, theorem, reason)

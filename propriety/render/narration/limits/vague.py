@@ -5,13 +5,14 @@ from typing import Any
 from propriety.kernel.limits import peaks, vague
 from propriety.kernel.limits.algebra import reduced
 from propriety.kernel.limits.envelopes import fixed_and_moving
-from propriety.kernel.limits.families import Concentration, Escape, Measures, Peak, Vague, approach_of
+from propriety.kernel.limits.families import Escape, Measures, Peak, Vague, approach_of
 from propriety.kernel.limits.formulas import formula_of
+from propriety.kernel.limits.ripples import smoothed
 from propriety.kernel.theorem import Theorem
 from propriety.render.claims import describe
 from propriety.render.document import Math, Phrase
 from propriety.render.narration.limits.cases import THEORY, tell_mass
-from propriety.render.narration.limits.priors import as_one_term
+from propriety.render.narration.limits.priors import as_one_term, eventually
 from propriety.render.phrases import TIMES, math
 from propriety.render.story import Story, narrates
 from propriety.terms import ONE, ZERO, Add, Term
@@ -41,8 +42,9 @@ def _limit(theorem: Theorem[Vague]) -> Term:
 @describe.register
 def _vague(claim: Vague, story: Story, theorem: Theorem[Any]) -> Phrase:
     multiple = "a positive multiple of " * (not claim.exact)
+    scaled = _scaled(story, claim.subject, claim.scale)
     return story.phrase(
-        "{} tends vaguely to {}{}", _scaled(story, claim.subject, claim.scale), multiple, _limit(theorem)
+        "{} tends {} to {}{}", scaled, "weakly" if claim.tight else "vaguely", multiple, _limit(theorem)
     )
 
 
@@ -58,11 +60,6 @@ def _peak(claim: Peak, story: Story, theorem: Theorem[Any]) -> Phrase:
     return story.phrase("suitable multiples of the measures tend vaguely to the point mass at {}", claim.point)
 
 
-@describe.register
-def _concentration(claim: Concentration, story: Story, theorem: Theorem[Any]) -> Phrase:
-    return story.phrase("the normalised measures tend weakly to the point mass at {}", claim.point)
-
-
 def _so(story: Story, theorem: Theorem[Any], opening: str = "So", *values: Any) -> None:
     story.say(f"{opening} {{}}.", *values, describe(theorem.claim, story, theorem))
 
@@ -76,10 +73,14 @@ def _dominated(story: Story, theorem: Theorem[Vague]) -> None:
         story.say("At each point, expanding the logarithm gives ${} → {}$.", scaled, _limit(theorem))
         _so(story, theorem, "A compact set is finite, so")
         return
+    if (smooth := smoothed(approach_of(theorem.context, family), family)) != family:
+        story.say("By the lemma of Riemann and Lebesgue, the factor that oscillates may be replaced by its mean.")
+        _name(story, smooth)
+        scaled = _scaled(story, smooth, scale)
     story.say(
-        "Expand the logarithm in {}. The coefficients are continuous in {}, so the remainder is uniform on compact "
-        "subsets of {}, and there ${} → {}$ uniformly.",
-        family.end.variable, family.x, variable, scaled, _limit(theorem),
+        "At each point ${} → {}$. The expansion of its logarithm in {} has coefficients that are continuous in {}, so "
+        "the convergence is uniform on compact subsets of {}.",
+        scaled, _limit(theorem), family.end.variable, family.x, variable,
     )  # fmt: skip
     for mass in masses:
         germ = mass.claim.subject
@@ -92,7 +93,7 @@ def _dominated(story: Story, theorem: Theorem[Vague]) -> None:
     _so(story, theorem, "By dominated convergence")
 
 
-@narrates(vague.of_atom, vague.without_atom, vague.of_departed_atom)
+@narrates(vague.of_atom)
 def _of_atom(story: Story, theorem: Theorem[Any]) -> None:
     family = theorem.arguments[0]
     approach = approach_of(theorem.context, family)
@@ -106,10 +107,19 @@ def _of_atom(story: Story, theorem: Theorem[Any]) -> None:
         story.say("The point {}{} has the mass {}.", atom.point, moving, atom.weight)
 
 
-@narrates(vague.of_concentration)
-def _of_concentration(story: Story, theorem: Theorem[Vague]) -> None:
-    story.tell_all(theorem.premises)
-    _so(story, theorem, "That point is in the space, so")
+@narrates(vague.tight)
+def _tight(story: Story, theorem: Theorem[Vague | Peak]) -> None:
+    limit, _, masses = theorem.arguments
+    story.tell(limit)
+    story.paragraph("Tightness.")
+    for mass in masses:
+        germ = mass.claim.subject
+        story.say(
+            "As {}, a component of the scaled density is at most a constant times {}, {}; that bound is "
+            "integrable there.", germ.end, germ.density, eventually(story, theorem.claim.subject.end),
+        )  # fmt: skip
+    if not masses:
+        story.say("The measures stay within a compact set, but for a negligible part.")
 
 
 @narrates(vague.at_singular_end)
@@ -132,7 +142,7 @@ def _tell_parts(story: Story, theorem: Theorem[Any]) -> None:
     elif point is not None:
         story.say("Cut the space at ${} = {}$.", family.x, point)
     elif parts:
-        story.say("Take the {} components of {} one by one.", len(parts), _name(story, family))
+        story.say("Take the components of {} one by one.", _name(story, family))
     for part in parts:
         if len(parts) > 1:
             story.paragraph()
@@ -191,34 +201,48 @@ def _tilting(story: Story) -> Phrase:
     )
 
 
-@narrates(peaks.drifts)
-def _drifts(story: Story, theorem: Theorem[Escape]) -> None:
-    if (height := _tell_tilt(story, theorem)) is not None:
+@narrates(peaks.tilted)
+def _tilted(story: Story, theorem: Theorem[Peak | Escape]) -> None:
+    if (height := _tell_tilt(story, theorem)) is None:
+        return
+    if isinstance(theorem.claim, Peak):
+        story.say("The function {} is greatest at {} alone.", height, theorem.claim.point)
+    else:
         story.say("The function {} has no maximum in the space.", height)
-        _so(story, theorem, "By {},", _tilting(story))
-
-
-@narrates(peaks.peaks)
-def _peaks(story: Story, theorem: Theorem[Peak]) -> None:
-    story.say("The function {} is greatest at {} alone.", _tell_tilt(story, theorem), theorem.claim.point)
     _so(story, theorem, "By {},", _tilting(story))
 
 
+@narrates(peaks.laplace)
+def _laplace(story: Story, theorem: Theorem[Vague]) -> None:
+    _, point, order, _ = theorem.arguments
+    story.say(
+        "The function {} is greatest at {} alone, and falls off as the power {} of the distance from it. Once scaled, "
+        "the other factors converge uniformly on compact sets to a continuous function.",
+        _tell_tilt(story, theorem), point, order,
+    )  # fmt: skip
+    _so(story, theorem, "By Laplace's method")
+
+
 @narrates(peaks.by_markov)
-def _by_markov(story: Story, theorem: Theorem[Concentration]) -> None:
-    family, point = theorem.claim.subject, theorem.claim.point
+def _by_markov(story: Story, theorem: Theorem[Vague]) -> None:
+    family, point = theorem.claim.subject, theorem.claim.limit.atoms[0].point
     approach, variable = approach_of(theorem.context, family), family.space.variable
-    mass, mean, variance = peaks.moments(approach, family)
+    mass, mean = peaks.summary(approach, family, 0), peaks.summary(approach, family, 1)
     moving = story.phrase(", which tends to {}", point) if mean is not point else ""
     story.say("The total mass of {} is {}. Normalised, it has the mean {}{}.", _name(story, family), mass, mean, moving)
-    if point in (variable.lower, variable.upper):
+    if peaks.is_an_end(approach.context, variable, point):
         _so(story, theorem, "That is an end of the space, so by Markov's inequality")
     else:
-        _so(story, theorem, "Its variance, {}, tends to zero. By Chebyshev's inequality", variance)
+        _so(
+            story,
+            theorem,
+            "Its variance, {}, tends to zero. By Chebyshev's inequality",
+            peaks.summary(approach, family, 2),
+        )
 
 
 @narrates(peaks.by_rescaling)
-def _by_rescaling(story: Story, theorem: Theorem[Concentration]) -> None:
+def _by_rescaling(story: Story, theorem: Theorem[Vague]) -> None:
     family, centre, width, shape = theorem.arguments
     size, integral = peaks.rescaled(approach_of(theorem.context, family), family, centre, width)
     story.say(
@@ -231,9 +255,9 @@ def _by_rescaling(story: Story, theorem: Theorem[Concentration]) -> None:
 
 
 @narrates(peaks.reweighted)
-def _reweighted(story: Story, theorem: Theorem[Concentration]) -> None:
+def _reweighted(story: Story, theorem: Theorem[Vague]) -> None:
     family, inner = theorem.arguments
-    weight = fixed_and_moving(approach_of(theorem.context, family), family)[0]
+    weight = peaks.weight_and_rest(approach_of(theorem.context, family), family)[0]
     story.say("First leave out the factor {} of {}.", weight, _name(story, family))
     story.tell(inner)
     story.say("That factor is bounded and continuous, and is not zero at the point. So the same holds with it.")
