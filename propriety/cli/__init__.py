@@ -27,9 +27,16 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS and not cmd_name.isalpha():
+        if cmd_name in COMMANDS:
+            command: click.Command = resolve_name(f"propriety.{COMMANDS[cmd_name]}")
+            return command
+        if ctx.resilient_parsing:  # the shell is completing a name
+            return None
+        if not cmd_name.isalpha():
             ctx.fail(f"a command comes first, as in: propriety derive {cmd_name!r}")
-        return resolve_name(f"propriety.{COMMANDS[cmd_name]}") if cmd_name in COMMANDS else None
+        from propriety.readers.document import suggestion
+
+        raise click.UsageError(f"No such command {cmd_name!r}. {suggestion(cmd_name, COMMANDS)}", ctx)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -7,9 +7,10 @@ import click
 
 from propriety.api.trusted.conclusions import Conclusion
 from propriety.api.trusted.replaying import RejectedProof, accept
+from propriety.cli.inputs import expand_folders
 from propriety.cli.options import output_options, time_options
 from propriety.cli.reports import ANSWERED, FAILED, NOT_DECIDED, Report, report_on
-from propriety.cli.running import Settings, expand_folders, run
+from propriety.cli.running import Settings, run
 from propriety.readers.problem import ASSERTING_KEYS
 
 _MIGRATION_HINT = "If an earlier release saved it, `propriety migrate` derives it again from the problem that it holds."
@@ -67,7 +68,7 @@ def _not_checked(reason: str) -> Report:
 @time_options
 def check(proofs: tuple[str, ...], form: str, timeout: float, jobs: int | None) -> None:
     """Replay saved proofs through the kernel, and print what each proves."""
-    settings = Settings(form, (), None, False, False, timeout, jobs)
+    settings = Settings(form, timeout, jobs)
     run(_check_one, expand_folders(proofs, ".json"), settings, stopped=_not_checked, tally="check")
 
 

@@ -1,6 +1,6 @@
 """`propriety derive`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -12,20 +12,12 @@ from propriety.api.deriving import ADVICE
 from propriety.api.search.solving import IF_AT_HAND, preload, solve, split_options
 from propriety.api.search.workers import checkpoint
 from propriety.api.trusted.loading import gather
+from propriety.cli.inputs import inputs_from
 from propriety.cli.options import FormulaCommand, output_options, posterior_options
 from propriety.cli.reports import FAILED, Report, report_on
-from propriety.cli.running import Settings, expand_folders, run
+from propriety.cli.running import Settings, run
 
 SEARCHING_SHARE = 0.8  # The rest of the time is for writing out what was found.
-
-
-def inputs_from(arguments: Sequence[str], keys: dict[str, Any]) -> list[str]:
-    """With no argument, `--likelihood` or `--prior` is the input."""
-    if arguments:
-        return list(arguments) if "over" in keys else expand_folders(arguments)
-    if "prior" not in keys:
-        raise click.UsageError("Give a formula, a problem file, a folder of them or a Stan program.")
-    return [keys.pop("likelihood", "1")]
 
 
 def derive_one(

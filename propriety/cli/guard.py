@@ -37,6 +37,10 @@ def _lenient(allow_undecided: bool, report: Report) -> Report:
     return report
 
 
+def _stopped(allow_undecided: bool, reason: str) -> Report:
+    return _lenient(allow_undecided, not_decided(reason))
+
+
 def _guard_one(allow_undecided: bool, name: str, forms: Collection[str], detail: bool) -> Report:
     data = _data_of(Path(name)) if name.lower().endswith(".stan") else None
     report = derive_one({"data": str(data)} if data else {}, True, name, forms, detail)
@@ -57,6 +61,6 @@ def guard(files: tuple[str, ...], allow_undecided: bool, form: str, timeout: flo
     checks its program.
     """
     if inputs := _problems(files):
-        settings = Settings(form, (), False, False, False, timeout, jobs)
-        stopped = lambda reason: _lenient(allow_undecided, not_decided(reason))  # noqa: E731
+        settings = Settings(form, timeout, jobs, proof=False)
+        stopped = partial(_stopped, allow_undecided)
         run(partial(_guard_one, allow_undecided), inputs, settings, partial(preload, inputs), stopped)

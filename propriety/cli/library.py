@@ -10,9 +10,10 @@ import click
 from propriety.api.library import library as entries_under
 from propriety.api.library import library_folder
 from propriety.api.search.solving import preload
+from propriety.cli.console import refusing_bad_input
 from propriety.cli.options import output_options
 from propriety.cli.reports import Report
-from propriety.cli.running import Settings, refusing_bad_input, run
+from propriety.cli.running import Settings, run
 from propriety.cli.verify import stopped, verify_one
 from propriety.readers.document import read_document
 

@@ -9,9 +9,10 @@ import click
 
 from propriety.api.questions import gather_question
 from propriety.api.search.solving import preload, solve
+from propriety.cli.inputs import inputs_from
 from propriety.cli.options import FormulaCommand, declaring_options, output_options
 from propriety.cli.reports import NOT_DECIDED, Report, report_on
-from propriety.cli.running import Settings, expand_folders, run
+from propriety.cli.running import Settings, run
 
 
 def _limit_one(keys: Mapping[str, Any], name: str, forms: Collection[str], detail: bool) -> Report:
@@ -43,5 +44,5 @@ def limit(arguments: tuple[str, ...], **given: Any) -> None:
       propriety limit "DiracDelta(theta) + exp(-theta^2/(2*n^2))/n" --over theta --as "n -> oo"
     """
     settings, keys = Settings.split(given)
-    inputs = list(arguments) if "over" in keys else expand_folders(arguments)
+    inputs = inputs_from(arguments, keys)
     run(partial(_limit_one, keys), inputs, settings, partial(_prepare, inputs), _stopped)

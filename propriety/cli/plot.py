@@ -10,8 +10,8 @@ from propriety.api.output.files import check_output, write_atomically
 from propriety.api.output.proofs import inputs_of
 from propriety.api.search.solving import solve_within
 from propriety.api.trusted.loading import gather
+from propriety.cli.console import refusing_bad_input
 from propriety.cli.options import DEFAULT_TIMEOUT, FormulaCommand, posterior_options
-from propriety.cli.running import refusing_bad_input
 from propriety.errors import InputError
 
 SUFFIXES = (".png", ".svg", ".pdf")

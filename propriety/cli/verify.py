@@ -11,7 +11,7 @@ from propriety.api.search.solving import preload
 from propriety.api.search.workers import checkpoint
 from propriety.api.trusted.loading import gather
 from propriety.api.verifying import verify_source
-from propriety.cli.derive import inputs_from
+from propriety.cli.inputs import inputs_from
 from propriety.cli.options import FormulaCommand, output_options, posterior_options
 from propriety.cli.reports import FAILED, Report, not_decided, report_on
 from propriety.cli.running import Settings, run

@@ -52,6 +52,29 @@ def test_no_repeated_option_is_dropped():
     assert (twice.exit_code, "--prior is given twice" in twice.stderr) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("derve", HIERARCHY), "`derive`"),
+        (("derive", "x^a", "+", "1", "--over", "x > 0"), "in quotes"),
+        (("derive", "--likelihood", "exp(-x)", "--over", "x > 0"), "needs a --prior"),
+    ],
+)
+def test_slips_on_the_command_line(arguments, words):
+    result = run(*arguments)
+    assert (result.exit_code, words in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("saves", "status"), [(True, 0), (False, 141)])
+def test_a_closed_pipe_loses_no_file_and_refutes_no_claim(tmp_path, saves, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "propriety", "derive", *GAMMA, *["-o", tmp_path / "proof.tex"] * saves]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr, (tmp_path / "proof.tex").exists()) == (status, b"", saves)
+
+
 def test_each_input_gives_a_line_in_order_and_a_bad_one_stops_nothing():
     inputs = [HIERARCHY, "missing.toml", FIXTURES / "summed.toml", HIERARCHY]
     result = run("derive", *inputs, "--format", "json", "-j", "2")
