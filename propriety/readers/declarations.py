@@ -152,7 +152,7 @@ class Declarations:
 
     def _range(self, entry: Syntax, earlier: dict[str, _Range]) -> _Range:
         def is_new(side: Syntax) -> bool:
-            return side.kind in ("NAME", "indexed") and side.word not in (*earlier, *INFINITIES, *TRUTHS)
+            return side.kind in ("NAME", "indexed") and not any(side.word in s for s in (earlier, INFINITIES, TRUTHS))
 
         parts, operators = entry.parts, entry.word.split()
         found = _Range(entry)
@@ -233,12 +233,13 @@ class Declarations:
         return Piecewise(((density, And(tuple(self._cuts))), (ZERO, TRUE))) if self._cuts else density
 
     def _check_order(self, ranges: Iterable[_Range]) -> None:
-        for position, (found, variable) in enumerate(zip(ranges, self.variables, strict=True)):
+        later = {variable.symbol for variable in self.variables}
+        for found, variable in zip(ranges, self.variables, strict=True):
             limits = (variable.lower, variable.upper, *(() if not (f := variable.family) else (f.lower, f.upper)))
-            for later in self.variables[position:]:
-                if any(limit is not None and limit.mentions(later.symbol) for limit in limits):
-                    hint = "A bound may use parameters and earlier variables only. Change the order of `over`."
-                    raise found.variable.error(f"a bound of `{variable.symbol}` mentions `{later.symbol}`", hint)
+            if names := [s.name for limit in limits if limit is not None for s in limit.symbols & later]:
+                hint = "A bound may use parameters and earlier variables only. Change the order of `over`."
+                raise found.variable.error(f"a bound of `{variable.symbol}` mentions `{min(names)}`", hint)
+            later.remove(variable.symbol)
 
     def assumption(self, entry: Syntax) -> Condition:
         """A condition on the parameters, as written. With a free index it holds for every index."""

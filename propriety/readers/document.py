@@ -91,7 +91,7 @@ class Document:
     def allow(self, keys: Iterable[str], also_suggest: Iterable[str] = ()) -> None:
         """Refuse every other key, since a misspelt one would silently drop a hypothesis."""
         keys = tuple(keys)
-        for key in self.values:
+        for key in map(str, self.values):
             if key not in keys:
                 hint = suggestion(key, {*keys, *also_suggest} - {key}) or f"The keys here are {', '.join(keys)}."
                 raise InputError(f"unknown key `{key[:60]}`", self.place(key), hint)

@@ -177,17 +177,18 @@ def _joined(items: list[list[Span]], word: str = "and") -> list[Span]:
     return found
 
 
-def _spans(value: Any, rewrite: Rewrite) -> list[Span]:
+def _spans(value: Any, rewrite: Rewrite, listed: bool = False) -> list[Span]:
+    """Alternatives that are `listed` among other items are bracketed."""
     if isinstance(value, str | Code):
         return [value]
     if isinstance(value, Phrase):
         return list(value.spans)
     if isinstance(value, list):
-        return _joined([_spans(item, rewrite) for item in value])
+        return _joined([_spans(item, rewrite, len(value) > 1) for item in value])
     if isinstance(value, Condition):
-        return _clauses(rewrite(value), as_written=False)
+        return _clauses(rewrite(value), as_written=False, inner=listed and isinstance(value, Or))
     if isinstance(value, Written) and isinstance(value.node, Condition):
-        return _clauses(value.node, as_written=True)
+        return _clauses(value.node, as_written=True, inner=listed and isinstance(value.node, Or))
     if isinstance(value, int):
         return [str(value) if value >= 0 else math("{}", value)]
     return [_rewritten(value if isinstance(value, Math) else math("{}", value), rewrite)]

@@ -144,3 +144,7 @@ def test_a_deeply_nested_condition_is_listed():
 def test_latex_explains_its_notation_if_it_is_used():
     assert "Notation." in derive(HIERARCHY).proof.latex(fragment=True)
     assert "Notation." not in derive("x^a", "0 < x < 1").proof.latex()
+
+
+def test_alternatives_among_the_hypotheses_are_bracketed():
+    assert "Suppose that b > 0 and (a < 0 or c > 1)." in prose("x^a", "0 < x < 1", given=["b > 0", "a < 0 or c > 1"])

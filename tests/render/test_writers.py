@@ -83,7 +83,7 @@ def test_markdown_formulas_have_no_backslash_before_punctuation():
     words = render.phrase("{}", Written(term("x^a*Count(y[j] == 0, (j, 1, n))/Sum(y[j], (j, 1, n))")))
     assert r"\thinspace" in (written := render.writer("markdown").line(words))
     assert r"\lbrace" in written
-    assert not any(mark in written for mark in (r"\,", r"\{"))
+    assert not any(mark in written for mark in (r"\,", r"\{", r"\#"))
 
 
 def test_code_stays_text():

@@ -1,6 +1,7 @@
 """Terms and conditions in TeX."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cached_property
 
 from propriety.render.writers.names import symbol_parts, upright
@@ -57,15 +58,13 @@ class TexPrinter(Printer):
     _script = False
 
     @cached_property
-    def _spellings(self) -> dict[str, tuple[str, tuple[str, ...]]]:
+    def _owners(self) -> dict[tuple[str, tuple[str, ...]], str]:
         return {}
 
     def _parts(self, name: str) -> tuple[str, tuple[str, ...]]:
-        """Two names never look the same."""
-        if name not in self._spellings:
-            parts = symbol_parts(name)
-            self._spellings[name] = (upright(name), ()) if parts in self._spellings.values() else parts
-        return self._spellings[name]
+        """Two names never look the same: the first to ask for a spelling keeps it."""
+        parts = symbol_parts(name)
+        return parts if self._owners.setdefault(parts, name) == name else (upright(name), ())
 
     def name(self, name: str, indices: Sequence[str] = ()) -> str:
         letter, subscripts = self._parts(name)
@@ -239,7 +238,7 @@ def _without_inner_fractions(part: Monomial) -> Monomial:
     for factor in part.factors:
         base, exponent = base_and_exponent(factor)
         if exponent is MINUS_ONE and isinstance(base, Add) and (halved := over_common_denominator(monomials(base))):
-            coefficient, factor = coefficient / halved.coefficient, Pow(halved.factors[0], MINUS_ONE)
+            coefficient, factor = coefficient / Fraction(halved.coefficient), Pow(halved.factors[0], MINUS_ONE)
         found.append(factor)
     return Monomial(coefficient, tuple(found)) if coefficient > 0 else part
 

@@ -12,12 +12,12 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "$": "<span>&#36;</span>", 
 _ESCAPES = str.maketrans(_ENTITIES | {mark: f"\\{mark}" for mark in "`*_[]#|~"})
 
 # Some viewers take a backslash before punctuation for Markdown's own, even within a formula.
-_COMMANDS = {",": "thinspace", "{": "lbrace", "}": "rbrace", "|": "Vert", "\\": "cr"}
+_COMMANDS = {",": "thinspace", "{": "lbrace", "}": "rbrace", "|": "Vert", "\\": "cr", "#": "sharp"}
 
 
 def _portable(tex: str) -> str:
     tex = tex.replace(r"\textnormal", r"\text")
-    return re.sub(r"\\([,{}|\\]) ?", lambda found: f"\\{_COMMANDS[found[1]]} ", tex).replace(" $", "$")
+    return re.sub(r"\\([,{}|#\\]) ?", lambda found: f"\\{_COMMANDS[found[1]]} ", tex).replace(" $", "$")
 
 
 def escape(text: str) -> str:
