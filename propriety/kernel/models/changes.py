@@ -1,7 +1,7 @@
 """Rules that restate a model in a form that other rules can read."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import accumulate
 from math import inf
@@ -10,7 +10,7 @@ from typing import Any
 from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.models.algebra.rows import rows_of
-from propriety.kernel.models.checks import chosen, describe, in_bounds, require_fixed_size
+from propriety.kernel.models.checks import chosen, describe, occurring, require_fixed_size
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
@@ -156,7 +156,7 @@ def mix_heavy_tails(context: Context, model: Model, indices: tuple[int, ...]) ->
     ranges, added, mixed = domain_ranges(context, model), list[Parameter](), list[Factor]()
     for factor in chosen(model.factors, indices):
         rows = rows_of(ranges, factor.log)
-        if len(rows) != 1 or (tail := rows[0].tail) is None or rows[0].side or rows[0].weight != 1:
+        if len(rows) != 1 or (tail := rows[0].tail) is None or rows[0].side:
             raise Refusal(f"{describe(factor)} is not a heavy-tailed density")
         tail = Fraction(max(ranges(tail).low, 0)) if varies(tail) else tail
         if not ranges.positive(tail) or not ranges.positive(rows[0].scale):
@@ -169,13 +169,14 @@ def mix_heavy_tails(context: Context, model: Model, indices: tuple[int, ...]) ->
     return Reduction(model, "at most", (Model((*rest.parameters, *added), rest.factors),))
 
 
-def _conjugate(context: Context, model: Model, parameter: Parameter, touching: list[Any]) -> Scalar:
+def conjugate_integral(context: Context, model: Model, parameter: Parameter, indices: Sequence[int]) -> Scalar:
     """The integral over a rate or a probability of its prior and the counts that depend on it, up to a constant."""
     ranges, x = domain_ranges(context, model), parameter.value
     kind = {(0, 1): "beta", (0, inf): "gamma"}.get((parameter.lower, parameter.upper))  # type: ignore[arg-type]
-    calls: list[Any] = [factor.log.args if graph.is_op(factor.log, "density") else ("",) for factor in touching]
+    logs: list[Any] = [model.factors[i].log for i in indices]
+    calls: list[Any] = [value.args if graph.is_op(value, "density") else ("",) for value in logs]
     priors = [call for call in calls if call[0] == kind and call[1] is x]
-    if parameter.kind != "real" or len(priors) != 1 or any(x in unknowns(arg) for arg in priors[0][2:]):
+    if len(priors) != 1:
         raise Refusal(f"{parameter.name} has no conjugate prior")
     successes: Scalar = 0
     size: Scalar = 0
@@ -187,8 +188,9 @@ def _conjugate(context: Context, model: Model, parameter: Parameter, touching: l
         if kind == "beta" and type(trials) is int and call[1] in range(trials + 1) and call[-1] is x:
             successes, size = add(successes, call[1]), add(size, trials)
         elif kind == "gamma" and call[0] == "poisson" and type(call[1]) is int and call[1] >= 0:
-            exposure = 1 if call[2] is x else _cofactor(call[2], x)
-            if exposure is None or not ranges.positive(exposure):
+            left, right = call[2].args if graph.is_op(call[2], "mul") else (1, call[2])
+            exposure = left if right is x else right
+            if x not in (left, right) or not ranges.positive(exposure):
                 raise Refusal(f"a rate is not a positive multiple of {parameter.name}")
             successes, size = add(successes, call[1]), add(size, exposure)
             exposures.append(mul(call[1], log(exposure)))
@@ -203,36 +205,17 @@ def _conjugate(context: Context, model: Model, parameter: Parameter, touching: l
     return add(density("neg_binomial", successes, a, graph.div(b, size)), shares)
 
 
-def _cofactor(product: Any, x: Node) -> "Scalar | None":
-    others = [arg for arg in product.args if arg is not x] if graph.is_op(product, "mul") else []
-    return others[0] if len(others) == 1 and x not in unknowns(others[0]) else None
-
-
-def conjugate_integrals(context: Context, model: Model) -> dict[int, tuple[list[int], Scalar]]:
-    """For each parameter that can be integrated out, its factors and their integral. No two share a factor."""
-    priors = (f.log for f in model.factors if type(f.log) is Node and f.log.op == "density")
-    latent = {call.args[1] for call in priors if call.args[0] in ("beta", "gamma")} - in_bounds(model.parameters)
-    touching = defaultdict[Node, list[int]](list)
-    for i, factor in enumerate(model.factors if latent else ()):
-        for x in latent & unknowns(factor.log):
-            touching[x].append(i)
-    found, taken = {}, set[int]()
-    for k, parameter in enumerate(model.parameters):
-        if (indices := touching.get(parameter.value)) and taken.isdisjoint(indices):
-            try:
-                found[k] = indices, _conjugate(context, model, parameter, [model.factors[i] for i in indices])
-            except Refusal:
-                continue
-            taken.update(indices)
-    return found
-
-
 @rule
-def integrate_conjugates(context: Context, model: Model) -> Reduction:
+def integrate_conjugates(context: Context, model: Model, latent: tuple[tuple[int, tuple[int, ...]], ...]) -> Reduction:
     """Binomial counts with a beta probability are beta-binomial, and Poisson counts with a gamma rate are negative
-    binomial in their total and multinomial in their shares."""
+    binomial in their total and multinomial in their shares. Each of `latent` is a parameter and its factors."""
     require_fixed_size(model)
-    found = conjugate_integrals(context, model)
-    used = {i for indices, _ in found.values() for i in indices}
-    marginals = [f for indices, value in found.values() for f in factors(value, model.factors[indices[-1]].place)]
-    return Reduction(model, "comparable", (model.without(found, used, marginals),))
+    parameters, used = chosen(model.parameters, [k for k, _ in latent]), [i for _, own in latent for i in own]
+    chosen(model.factors, used)
+    marginals = []
+    for parameter, (_, own) in zip(parameters, latent, strict=True):
+        marginals += factors(conjugate_integral(context, model, parameter, own), model.factors[own[-1]].place)
+    rest = model.without({k for k, _ in latent}, set(used), marginals)
+    if not occurring(rest).isdisjoint(parameter.value for parameter in parameters):
+        raise Refusal("a parameter that is integrated out occurs elsewhere")
+    return Reduction(model, "comparable", (rest,))

@@ -201,13 +201,13 @@ class Confinement(Design):
     def inconsistent(self, groups: frozenset[int]) -> bool:
         return any(p.contradictory and p.groups <= groups for p in self.pinned) or super().inconsistent(groups)
 
-    def bounded(self, ranges: Ranges) -> bool:
+    def bounded(self, ranges: Ranges, scales: Sequence[Scalar]) -> bool:
         """The bound does not grow as any set of the scales grows together, or shrinks together."""
         if len(self.groups) > MAX_BOUNDED_SCALES + 1:
             return False
-        scales = [ranges(group.scale) for group in self.groups[1:]]
-        growing = product(*((0, 1) if scale.high == inf else (0,) for scale in scales))
-        shrinking = product(*((0, -1) if scale.low <= 0 else (0,) for scale in scales))
+        sizes = list(map(ranges, scales[1:]))
+        growing = product(*((0, 1) if size.high == inf else (0,) for size in sizes))
+        shrinking = product(*((0, -1) if size.low <= 0 else (0,) for size in sizes))
         exponents = (self.exponent((0, *levels)) for levels in (*growing, *shrinking))
         return all(x is None or ranges(x).high <= 0 for x in exponents)
 
@@ -245,8 +245,6 @@ def integrate_confined(
     """
     require_fixed_size(model)
     parameters = chosen(model.parameters, locations)
-    if any(parameter.kind != "real" for parameter in parameters):
-        raise Refusal("a location must be a real parameter")
     enclosure = Enclosure(context, model, [parameter.value for parameter in parameters], examined)
     ranges, columns, linear = enclosure.ranges, enclosure.locations, enclosure.linear
     touches = {found: not columns.isdisjoint(found) for found in {unknowns(factor.log) for factor in model.factors}}

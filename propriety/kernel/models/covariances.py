@@ -47,9 +47,9 @@ def compare_with_nugget(context: Context, model: Model, indices: tuple[int, ...]
     ranges, bounds = domain_ranges(context, model), []
     for factor in chosen(model.factors, indices):
         residuals = _residuals(factor)
-        spread = covariance_of(factor.log)
+        spread: Any = covariance_of(factor.log)
         parts = spread and spreads.split(ranges, spread)
-        if not spread or not parts or any(x == 0 for x in parts.diagonal):
+        if not parts or any(x == 0 for x in parts.diagonal):
             raise Refusal(f"the covariance in {describe(factor)} has no nugget")
         for k, (residual, nugget) in enumerate(zip(residuals, parts.diagonal, strict=True)):
             whole = spread.args[k].args[k]
@@ -126,21 +126,22 @@ def bound_by_trace(
     )
 
 
-def _determinant_power(polynomials: Polynomials, value: Any, spread: Node) -> "Scalar | None":
+def _determinant_power(ranges: Ranges, polynomials: Polynomials, value: Any, spread: Node) -> "Scalar | None":
     """The constant c, if the value is c times the logarithm of the determinant.
 
     It is read as written: multiplying out would lose a term that has no weight and is undefined somewhere.
     """
     if is_op(value, "mul", "div"):
         inner, constant = value.args if value.op == "div" or varies(value.args[0]) else value.args[::-1]
-        found = None if varies(constant) else _determinant_power(polynomials, inner, spread)
+        found = None if varies(constant) else _determinant_power(ranges, polynomials, inner, spread)
         return None if found is None else apply(value.op, found, constant)
     if not is_op(value, "log"):
         return None
     rows = [row.args for row in spread.args]
     inner = value.args[0].args[0] if is_op(value.args[0], "abs") else value.args[0]
     two = len(rows) == 2 and polynomials(sub(mul(rows[0][0], rows[1][1]), mul(rows[0][1], rows[1][0])))
-    return 1 if inner is node("determinant", spread) or polynomials(inner) == two else None
+    written_out = polynomials(inner) == two and ranges(inner).finite
+    return 1 if inner is node("determinant", spread) or written_out else None
 
 
 @rule
@@ -157,22 +158,17 @@ def wishart_integral(context: Context, model: Model, index: int) -> Mass:
     free = all(p.kind == "real" and (p.lower, p.upper) == (-float("inf"), float("inf")) for p in others)
     if parameter.kind != "cov_matrix" or not free:
         raise Refusal("the parameters are not a covariance matrix and unbounded coefficients")
-    names, residuals, weights = set(), [], []
+    spread, names, residuals, weights = parameter.value, set(), [], []
     for factor in model.factors:
         call: Any = factor.log
-        if (
-            is_normal(call)
-            and call.args[3] is parameter.value
-            and ranges(call.args[1]).finite
-            and ranges(call.args[2]).finite
-        ):
+        if is_normal(call) and call.args[3] is spread and all(ranges(x).finite for x in call.args[1:3]):
             names.add(call.args[0])
             residuals.append(_residuals(factor))
-        elif (weight := _determinant_power(polynomials, call, parameter.value)) is not None and ranges(weight).finite:
+        elif (weight := _determinant_power(ranges, polynomials, call, spread)) is not None and ranges(weight).finite:
             weights.append(weight)
         elif varies(call) or not ranges(call).finite:
             raise Refusal(f"{describe(factor)} is neither a normal density nor a power of the determinant")
-    size, equations = len(parameter.value.args), _columns(polynomials, residuals)
+    size, equations = len(spread.args), _columns(polynomials, residuals)
     regressors: set[Any] = {column for equation in equations for column, _ in equation if column[1]}  # type: ignore[index]
     rank = System(ranges, restricted(equations, regressors)).greatest_rank
     own = [{column for column in regressors if column[0] == k} for k in range(size)]

@@ -16,7 +16,7 @@ from propriety.kernel.claims import Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.models.algebra.polynomials import Monomial, Rational, polynomials_of
 from propriety.kernel.models.algebra.ranks import Equation, System, restricted
-from propriety.kernel.models.algebra.rows import linearise, representative, require_free_of, rows_of
+from propriety.kernel.models.algebra.rows import linearise, representative, rows_of
 from propriety.kernel.models.algebra.ties import most_fitted
 from propriety.kernel.models.checks import chosen, describe, occurring, require_fixed_size
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
@@ -100,15 +100,18 @@ class Design:
                 total.append(mul(level * group.unfitted, add(group.tail, 1)))
         return add(*total)
 
-    def bounded(self, ranges: Ranges) -> bool:
-        """Each group's scale is bounded below, or the group's likelihood is bounded as the scale vanishes."""
-        for g, group in enumerate(self.groups):
-            if not varies(group.scale):
+    def bounded(self, ranges: Ranges, scales: Sequence[Scalar]) -> bool:
+        """Each group's scale is bounded below, or the group's likelihood is bounded as the scale vanishes.
+
+        The scales are the factor's own arguments, since a change of variables leaves those of the groups behind.
+        """
+        for g, (group, scale) in enumerate(zip(self.groups, scales, strict=True)):
+            if not varies(scale):
                 continue
             rank = min(len(group.equations), len(self.locations))
-            if ranges(add(group.weight, -rank)).low < 0 and ranges(group.scale).high == inf:
+            if ranges(add(group.weight, -rank)).low < 0 and ranges(scale).high == inf:
                 return False
-            if ranges(group.scale).low <= 0 and not self.inconsistent(frozenset((g,))):
+            if ranges(scale).low <= 0 and not self.inconsistent(frozenset((g,))):
                 decay = mul(group.unfitted, add(group.tail or 0, 1))
                 if ranges(add(decay, mul(-1, group.weight))).low < 0:
                     return False
@@ -157,7 +160,6 @@ def integrate_locations(
     linear = linearise(ranges, polynomials_of(model), [row for row, _ in rows[:count]], columns)
     groups: dict[tuple[Scalar, Any], Group] = {}
     for i, (row, place) in enumerate(rows):
-        require_free_of(row, columns)
         tail = Fraction(max(ranges(row.tail).low, 0)) if varies(row.tail) else row.tail
         key = representative(ranges, linear.scales[i] if i < count else row.scale), tail
         group = groups.get(key) or groups.setdefault(key, Group(*key))
@@ -172,9 +174,7 @@ def integrate_locations(
             group.unfitted = _unfitted(ranges, group.equations, block)
     design = Design(ranges, list(groups.values()), columns)
     design.rescaled = linear.rescaled
-    if any(parameter.kind != "real" for parameter in parameters) or design.rank(frozenset(range(len(groups)))) < len(
-        columns
-    ):
+    if design.rank(frozenset(range(len(groups)))) < len(columns):
         raise Refusal("the design is not proved to have full column rank")
     place = rows[0][1] if rows else None
     bound = [Factor(mul(x, log(atom)), place) for atom, x in sorted(linear.jacobian.items(), key=repr) if x]

@@ -104,9 +104,9 @@ class _Translation:
 
         Outside its support a density is zero, which makes the whole zero only if it stands `alone` as a factor.
         """
-        entry, value = DISTRIBUTIONS.get(call.args[0]), expand(call)
-        if entry is None or value is None:
+        if (value := expand(call)) is None:
             raise Refusal(f"{show(call, 1)} has no formula")
+        entry = DISTRIBUTIONS[call.args[0]]
         for arg in call.args[1:]:
             for x in entries_of(arg):
                 self.term(x)
@@ -137,7 +137,9 @@ class _Translation:
         elif op == "plate_sum":
             found = self._over_plate("Sum", value, self.term)
         else:
-            parts = {arg: self.term(arg) for arg in args if type(arg) is Node}
+            # A maximum may pass over an undefined argument, and so reject nothing.
+            convert = self._exact if op in ("max", "min") else self.term
+            parts = {arg: convert(arg) for arg in args if type(arg) is Node}
             if op == "log" or (op == "pow" and type(args[1]) is Fraction):
                 self._logarithm_of(args[0])
             elif op == "lgamma" or (op == "pow" and type(args[1]) is not int):

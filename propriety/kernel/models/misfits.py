@@ -27,6 +27,7 @@ from propriety.model.graph import Node, Scalar, below, exp, is_rational, mul, no
 from propriety.model.model import Factor, Model
 
 MAX_DEGREE = 200
+MAX_RATIO_DEGREE = 40 * MAX_DEGREE
 MAX_ROWS = 12
 
 
@@ -37,7 +38,7 @@ class Ratio:
         from flint import fmpq_poly
 
         top, bottom = fmpq_poly(top), fmpq_poly(bottom)
-        if bottom.is_zero() or max(top.degree(), bottom.degree()) > 40 * MAX_DEGREE:
+        if bottom.is_zero() or max(top.degree(), bottom.degree()) > MAX_RATIO_DEGREE:
             raise Refusal("a residual is undefined, or has too high a degree")
         common = top.gcd(bottom)
         self.top, self.bottom = top // common, bottom // common

@@ -107,13 +107,6 @@ def has_finite_volume(ranges: Ranges, parameter: Parameter) -> bool:
     return ranges.bounded_above(sub(parameter.upper, parameter.lower))
 
 
-def distribution_in(value: Any) -> Any:
-    """The density node within a factor that is summed over a plate, or truncated."""
-    while is_op(value, "plate_sum", "truncated"):
-        value = value.args[0]
-    return value
-
-
 def normalises(ranges: Ranges, model: Model, value: Any, parameters: list[Parameter]) -> bool:
     """Whether the integral of exp(value) over these parameters is bounded, whatever the others are.
 

@@ -79,7 +79,7 @@ def subtract_means(context: Context, model: Model, indices: tuple[int, ...]) -> 
     """An unbounded latent vector may be replaced by its mean plus a deviation, which leaves the volume as it is."""
     require_fixed_size(model)
     ranges, centred = domain_ranges(context, model), []
-    values: dict[Node, Scalar] = {}
+    values: dict[Any, Scalar] = {}
     free = {p.value for p in model.parameters if p.kind == "real" and (p.lower, p.upper) == (-inf, inf)}
     depended: set[Node] = in_bounds(model.parameters)
     for factor in chosen(model.factors, indices):
@@ -89,7 +89,7 @@ def subtract_means(context: Context, model: Model, indices: tuple[int, ...]) -> 
         if not on_vector and name not in SYMMETRIC:
             raise Refusal(f"{describe(factor)} is not a density about a mean")
         for x, mean in zip(entries_of(call.args[1]), entries_of(call.args[-2]), strict=True):
-            if not isinstance(x, Node) or x not in free or x in values or not ranges(mean).finite:
+            if x not in free or x in values or not ranges(mean).finite:
                 raise Refusal(f"the variate of {describe(factor)} is not a vector of unbounded parameters")
             values[x] = add(x, mean)
         depended.update(*map(unknowns, call.args[2:]))

@@ -84,7 +84,7 @@ def _trace(context: Context, model: Model) -> Theorem[Reduction] | None:
     first = next(iter(calls.values()))
     shared = tuple(i for i, call in calls.items() if (call.args[0], call.args[3]) == (first.args[0], first.args[3]))
     for i in assigned:
-        if priors.distribution_in(model.factors[i].log).args[1] is first.args[3]:
+        if upper.distribution_in(model.factors[i].log).args[1] is first.args[3]:
             with suppress(Refusal):
                 return covariances.bound_by_trace(context, model, shared, (), i)
     size = 4 * len(frozenset().union(*(unknowns(calls[i].args[2]) for i in shared))) + 8 * len(first.args[1].args)

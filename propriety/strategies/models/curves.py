@@ -16,8 +16,9 @@ from propriety.kernel.models import curves, support
 from propriety.kernel.models.algebra.polynomials import Rational
 from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.checks import occurring
-from propriety.kernel.models.curves import TIME, Curve, as_tree
+from propriety.kernel.models.curves import Curve, as_tree
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
+from propriety.kernel.models.growth.expansions import TIME
 from propriety.kernel.models.growth.germs import LOG, Germ, Series
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem

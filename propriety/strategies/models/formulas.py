@@ -1,18 +1,24 @@
 """Restating a model, and handing small blocks of it to the engine for formulas."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
 from propriety.kernel import structure
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import changes, formulas, likelihoods
+from propriety.kernel.models.algebra.polynomials import polynomials_of
 from propriety.kernel.models.checks import in_bounds
+from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
-from propriety.model.graph import unknowns
+from propriety.model.graph import Node, add, unknowns
 from propriety.model.model import Model
 from propriety.strategies.models import upper
 from propriety.strategies.search import reduce_with, splitting
 
+MAX_TERMS = 12
 MAX_UNFOLDED = 40
 MAX_VARIABLES = 8
 MAX_FACTORS = 400
@@ -22,18 +28,48 @@ def by_recognition(context: Context, model: Model) -> Theorem[Mass] | None:
     """Put together likelihoods that were written term by term, and start again."""
     from propriety.strategies.models.search import solve_model
 
-    if not likelihoods.written_out(context, model):
-        return None
-    return upper.then(context, likelihoods.recognise_counts(context, model), solve_model)
+    groups = tuple(_written_out(context, model))
+    return upper.then(context, likelihoods.recognise_counts(context, model, groups), solve_model) if groups else None
+
+
+def _written_out(context: Context, model: Model) -> Iterator[tuple[tuple[int, ...], int]]:
+    """Each factor -exp(eta) or -n log(1 + exp(eta)), after the factors just before it that make y eta."""
+    ranges, polynomials = domain_ranges(context, model), polynomials_of(model)
+    free = 0
+    for i, factor in enumerate(model.factors):
+        cumulant = likelihoods.cumulant_of(ranges, polynomials, factor.log)
+        if not cumulant or not ranges(factor.log).finite:
+            continue
+        for first in reversed(range(max(free, i - MAX_TERMS), i)):
+            terms = add(*(earlier.log for earlier in model.factors[first:i]))
+            if ranges(terms).finite and likelihoods.probability_of(polynomials, terms, cumulant):
+                yield tuple(range(first, i)), i
+                break
+        free = i + 1
 
 
 def by_conjugacy(context: Context, model: Model) -> Theorem[Mass] | None:
     """Integrate out latent probabilities and rates, and start again on what is left."""
     from propriety.strategies.models.search import solve_model
 
-    if not changes.conjugate_integrals(context, model):
-        return None
-    return upper.then(context, changes.integrate_conjugates(context, model), solve_model)
+    latent = tuple(_conjugates(context, model))
+    return upper.then(context, changes.integrate_conjugates(context, model, latent), solve_model) if latent else None
+
+
+def _conjugates(context: Context, model: Model) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Each parameter that can be integrated out, with its factors. No two share a factor."""
+    priors = (f.log for f in model.factors if type(f.log) is Node and f.log.op == "density")
+    latent = {call.args[1] for call in priors if call.args[0] in ("beta", "gamma")} - in_bounds(model.parameters)
+    touching, taken = defaultdict[Node, list[int]](list), set[int]()
+    for i, factor in enumerate(model.factors if latent else ()):
+        for x in latent & unknowns(factor.log):
+            touching[x].append(i)
+    for k, parameter in enumerate(model.parameters):
+        if (indices := touching.get(parameter.value)) and taken.isdisjoint(indices):
+            with suppress(Refusal):
+                if parameter.value not in unknowns(changes.conjugate_integral(context, model, parameter, indices)):
+                    taken.update(indices)
+                    yield k, tuple(indices)
 
 
 def by_unfolding(context: Context, model: Model) -> Theorem[Mass] | None:

@@ -13,7 +13,7 @@ from propriety.kernel.models.algebra.polynomials import Monomial, Rational, as_s
 from propriety.kernel.models.algebra.ranks import Echelon, Equation, as_fraction
 from propriety.kernel.models.algebra.rows import Row, linearise, representative
 from propriety.kernel.models.cones import Enclosure
-from propriety.kernel.models.curves import TIME, start
+from propriety.kernel.models.growth.expansions import TIME, start
 from propriety.kernel.models.growth.germs import Series
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem

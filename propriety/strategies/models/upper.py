@@ -25,6 +25,13 @@ Finish = Callable[[Context, Model], Theorem[Mass]]
 MAX_LINKING_FACTORS = 24
 
 
+def distribution_in(value: Any) -> Any:
+    """The density node within a factor that is summed over a plate, or truncated."""
+    while is_op(value, "plate_sum", "truncated"):
+        value = value.args[0]
+    return value
+
+
 def then(context: Context, reduction: Theorem[Reduction], finish: Finish) -> Theorem[Mass]:
     """Finish the one model that a reduction leaves."""
     (rest,) = reduction.claim.parts
@@ -69,7 +76,7 @@ def assign_priors(context: Context, model: Model) -> dict[int, tuple[int, ...]]:
     ranges = domain_ranges(context, model)
     candidates = []
     for i, factor in enumerate(model.factors):
-        call = priors.distribution_in(factor.log)
+        call = distribution_in(factor.log)
         if is_op(call, "density") and varies(variate := call.args[1]):
             candidates.append(
                 (variate.op not in ("unknown", "vector", "matrix"), ranges.bounded_above(factor.log), i, variate)

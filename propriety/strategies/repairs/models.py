@@ -17,12 +17,12 @@ from typing import Any
 from propriety.kernel.models.algebra.polynomials import polynomials_of
 from propriety.kernel.models.algebra.ranks import Echelon
 from propriety.kernel.models.enclosure.ranges import domain_ranges
-from propriety.kernel.models.priors import distribution_in
 from propriety.model.graph import Node, is_op, is_rational, unknowns, varies
 from propriety.model.model import Model, Parameter
 from propriety.readers.document import Document
 from propriety.readers.problem import Problem
 from propriety.strategies.models import upper
+from propriety.strategies.models.upper import distribution_in
 from propriety.strategies.repairs.changes import Change, Editor
 
 PRIORS = {"normal": (0, 10), "lognormal": (0, 1), "inv_gamma": (2, 1)}

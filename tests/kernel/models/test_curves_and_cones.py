@@ -1,5 +1,6 @@
 """The rules on escapes, overlap and formulas accept a certificate, and refuse it once one hypothesis fails."""
 
+from contextlib import nullcontext
 from fractions import Fraction
 
 import pytest
@@ -170,7 +171,9 @@ def test_a_change_of_form_checks_its_hypothesis(change, good, bad):
 )
 def test_only_a_conjugate_parameter_is_integrated(extra, upper, integrated):
     subject = model(f"real<lower=0, upper={upper}> p;", "p ~ beta(2, 2); 1 ~ binomial(3, p);" + extra)
-    assert (not changes.integrate_conjugates(CONTEXT, subject).claim.parts[0].parameters) is integrated
+    with nullcontext() if integrated else pytest.raises(Refusal):
+        latent = ((0, tuple(range(len(subject.factors)))),)
+        assert not changes.integrate_conjugates(CONTEXT, subject, latent).claim.parts[0].parameters
 
 
 def test_a_formula_vanishes_where_the_program_rejects():
@@ -232,8 +235,9 @@ def test_a_misfit_needs_light_tails_one_scale_and_no_fit_even_in_the_limit(outco
     ],
 )
 def test_only_a_possible_count_is_recognised(terms, whole):
-    rest = likelihoods.recognise_counts(CONTEXT, model(AB, f"target += {terms};")).claim.parts[0]
-    assert [str(factor.log) for factor in rest.factors if factor.log.op == "density"] == ([whole] if whole else [])
+    with nullcontext() if whole else pytest.raises(Refusal):
+        rest = likelihoods.recognise_counts(CONTEXT, model(AB, f"target += {terms};"), (((0,), 1),)).claim.parts[0]
+        assert [str(factor.log) for factor in rest.factors] == [whole]
 
 
 @pytest.mark.parametrize(

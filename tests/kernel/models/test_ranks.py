@@ -67,6 +67,16 @@ def test_a_coefficient_too_small_to_see_does_not_make_a_contradiction():
     assert not System(RANGES, equations([[1, log(2), 0], [2, almost, 1], [0, 0, 0]])).inconsistent
 
 
+@pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1)])
+def test_a_row_that_seems_absurd_before_a_pivot_is_found_is_no_contradiction(order):
+    """The first two rows leave e y + 1 = 0, for an e too small to see. The third gives y a pivot, and says the same."""
+    almost = log(4 + Fraction(1, 10**30))
+    rows = [[1, log(2), 0], [2, almost, 1], [3, 3 * log(2) + 1, 1 / (almost - 2 * log(2))]]
+    system = System(RANGES, equations([rows[i] for i in order]))
+    assert system.least_rank == system.greatest_rank == 2
+    assert not system.inconsistent
+
+
 def test_the_most_rows_fitted_agrees_with_brute_force():
     generator = random.Random(0)
     for _ in range(60):

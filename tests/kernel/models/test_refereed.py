@@ -7,7 +7,7 @@ import pytest
 from propriety import derive, terms
 from propriety.kernel import structure
 from propriety.kernel.context import Context
-from propriety.kernel.models import cones, curves, designs, expectations, generic_data, support
+from propriety.kernel.models import changes, cones, curves, designs, expectations, generic_data, priors, support
 from propriety.kernel.refusals import Refusal
 from propriety.model import graph
 from propriety.readers.stan import read_stan
@@ -95,6 +95,35 @@ TWINS = {
         ),
         ("0 * log_determinant(S)", "0 * log(1 - S[1, 1]) + 0 * log(1 - S[2, 2])"),
     ),
+    "the same term inside a determinant that is written out": (
+        "improper",
+        program(
+            "cov_matrix[2] S;",
+            "[1, 0]' ~ multi_normal([0, 0]', S); [0, 1]' ~ multi_normal([0, 0]', S);"
+            "target += log(S[1, 1] * S[2, 2] - S[1, 2] * S[2, 1] + 0);",
+        ),
+        ("+ 0)", "+ 0 * log(1 - S[1, 1]) + 0 * log(1 - S[2, 2]))"),
+    ),
+    "an offset that may be infinite in a likelihood that is written out": (
+        "proper",
+        program("real b;", "target += b - 2 * log1p_exp(b + log(t));", "real<lower=1> t;"),
+        ("lower=1", "lower=0"),
+    ),
+    "a division by zero beside negative divisors": (
+        "proper",
+        program("real x;", "x ~ normal(0, 1); target += 10 * x^2 * (inv_logit(1 / fmin(x, -1)) - 0.6);"),
+        ("x, -1", "x, 0"),
+    ),
+    "a maximum that may pass over an undefined entry": (
+        "proper",
+        program("real<lower=-1, upper=1> x;", "target += -sum({sqrt(x), 1.0}) - 2 * log(abs(x + 0.37));"),
+        ("sum", "max"),
+    ),
+    "the arctangent of infinity": (
+        "improper",
+        program("real m;", "m ~ normal(0, 1); if (atan(positive_infinity()) > pi() / 3) reject(1);"),
+        ("/ 3", "/ 2"),
+    ),
 }
 
 
@@ -159,6 +188,17 @@ def test_a_whole_exponent_is_never_held_as_a_fraction(make):
     held = make(x)
     assert held is graph.power(x, 2)
     assert type(held.args[1]) is int
+
+
+def test_a_bound_on_a_design_follows_its_scale_through_a_change_of_variables():
+    """The scale r[1] becomes an exponential, and its name goes to a new parameter that is above 1."""
+    subject = model("vector<lower=0>[1] r; real x;", "1 ~ normal(1, r[1]); x ~ cauchy(0, 1);")
+    (subject,) = designs.integrate_locations(CONTEXT, subject, (), (0,), (), 0).claim.parts
+    (subject,) = changes.take_logarithms(CONTEXT, subject, (0,)).claim.parts
+    (subject,) = changes.mix_heavy_tails(CONTEXT, subject, (0,)).claim.parts
+    assert subject.factors[0].log.op == "marginal"
+    with pytest.raises(Refusal, match="could not bound"):
+        priors.drop_bounded(CONTEXT, subject, (0,))
 
 
 def test_a_shift_stays_where_the_rows_are_defined():

@@ -172,11 +172,6 @@ def terms_of(
     return found
 
 
-def require_free_of(row: Row, locations: Collection[Node]) -> None:
-    if any(x in locations for value in (row.scale, *row.shapes) for x in unknowns(value)):
-        raise Refusal(f"the scale {show(row.scale)} depends on a location")
-
-
 def linearise(ranges: Ranges, polynomials: Polynomials, rows: Sequence[Row], locations: Collection[Node]) -> Linearised:
     """Centre a non-centred model: tau * z becomes a location of its own, whose standard prior gets the scale tau."""
     expanded = [terms_of(polynomials, row, locations) for row in rows]
@@ -187,7 +182,8 @@ def linearise(ranges: Ranges, polynomials: Polynomials, rows: Sequence[Row], loc
             raise Refusal(f"the coefficient {show(as_scalar(monomial))} may vanish")
         result.jacobian.subtract(dict(monomial))
     for row, terms in zip(rows, expanded, strict=True):
-        require_free_of(row, locations)
+        if any(x in locations for value in (row.scale, *row.shapes) for x in unknowns(value)):
+            raise Refusal(f"the scale {show(row.scale)} depends on a location")
         common = {product(varying, inverse(rescaled.get(x, ()))) for x, varying, _, _ in terms if x is not None}
         if len(common) > 1:
             raise Refusal(f"the coefficients in {show(row.residual)} depend on other parameters")

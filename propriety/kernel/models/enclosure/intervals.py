@@ -136,8 +136,9 @@ def times(x: Range, y: Range) -> Range:
 
 
 def reciprocal(x: Range) -> Range:
+    """A program takes 1/0 to be +∞, from whichever side the other values approach 0."""
     if x.low < 0:
-        return negative(reciprocal(negative(x))) if x.high <= 0 else ANYTHING
+        return negative(reciprocal(negative(x))) if x.under(0) else ANYTHING
 
     def end(value: float, is_open: bool, side: int) -> End:
         if value in (0, inf):
@@ -200,6 +201,8 @@ def _value_at(name: str, point: float) -> tuple[float, float]:
 def increasing(name: str, x: Range) -> Range:
     values = _INCREASING[name].values
     (start, least), (_, greatest) = list(values.items())[:2]
+    if name == "atan":  # Its values at the ends are rounded outward, so each bounds it on one side only.
+        x = x._replace(low=min(x.low, 1e300), high=max(x.high, -1e300))
     if x.high < start:
         return ANYTHING
     if x.low < start:

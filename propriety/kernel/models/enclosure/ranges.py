@@ -61,7 +61,7 @@ class Ranges:
     def bounded_above(self, value: Any) -> bool:
         """Whether the value, where defined, is at most a constant, which may depend on left-out data."""
         if is_op(value, "marginal"):
-            return bool(value.args[0].bounded(self))
+            return bool(value.args[0].bounded(self, value.args[1:]))
         found = self(value)
         if found.high < inf or not varies(value):
             return found.under(inf)

@@ -8,7 +8,8 @@ from propriety.kernel.claims import Mass
 from propriety.kernel.models import curves
 from propriety.kernel.models.algebra.polynomials import polynomials_of
 from propriety.kernel.models.algebra.symbolic import as_term
-from propriety.kernel.models.curves import TIME, Curve, from_tree, start
+from propriety.kernel.models.curves import Curve, from_tree
+from propriety.kernel.models.growth.expansions import TIME, start
 from propriety.kernel.models.growth.germs import LOG, UNIT, Germ, Series
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem

@@ -85,10 +85,10 @@ def _moments(story: Story, theorem: Theorem[Reduction]) -> None:
 
 @narrates(likelihoods.recognise_counts)
 def _recognised(story: Story, theorem: Theorem[Reduction]) -> None:
-    model = theorem.arguments[0]
+    model, groups = theorem.arguments
     story.say(
         "Up to constants, the terms of {} make up Poisson or binomial probabilities.",
-        lines_at(story, model, likelihoods.written_out(theorem.context, model)),
+        lines_at(story, model, (last for _, last in groups)),
     )
 
 
@@ -143,12 +143,11 @@ def _counts(story: Story, theorem: Theorem[Reduction]) -> None:
 
 @narrates(changes.integrate_conjugates)
 def _conjugates(story: Story, theorem: Theorem[Reduction]) -> None:
-    model = theorem.arguments[0]
-    found = changes.conjugate_integrals(theorem.context, model)
+    model, latent = theorem.arguments
     story.say(
         "Integrating out {} exactly leaves beta-binomial or negative binomial probabilities for the counts of {}.",
-        names(story, model, (model.parameters[k] for k in found)),
-        lines_at(story, model, (indices[-1] for indices, _ in found.values())),
+        names(story, model, (model.parameters[k] for k, _ in latent)),
+        lines_at(story, model, (own[-1] for _, own in latent)),
     )
 
 
