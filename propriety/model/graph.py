@@ -315,7 +315,9 @@ def matrix(rows: Iterable[Iterable[Scalar]]) -> Node:
 
 def dot(left: Sequence[Scalar], right: Sequence[Scalar]) -> Scalar:
     if len(left) > 8 and (any(map(varies, left)) or any(map(varies, right))):
-        return node("dot", vector(left), vector(right))
+        # As in `mul`, an unknown times zero goes, so that a triangular matrix shows what each row depends on.
+        pairs = [(a, b) for a, b in zip(left, right, strict=True) if not (a == 0 and is_op(b, "unknown"))]
+        return node("dot", *map(vector, zip(*pairs, strict=True))) if pairs else 0
     return add(*map(mul, left, right))
 
 

@@ -14,7 +14,7 @@ from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.models.priors import normalises
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
-from propriety.model.graph import Node, Scalar, add, below, div, is_op, log, mul, show, unknowns
+from propriety.model.graph import Node, add, below, div, is_op, log, mul, show, unknowns
 from propriety.model.model import Factor, Model, factors
 
 
@@ -98,19 +98,17 @@ class Leaves:
         return part.op not in ("add", "log_sum_exp")
 
 
-def components(
-    ranges: Ranges, model: Model, indices: tuple[int, ...]
-) -> dict[tuple[frozenset[Node], Scalar], list[Row]]:
-    """The rows that some allocation can give to each component, which is known by its locations and its scale."""
+def components(ranges: Ranges, model: Model, indices: tuple[int, ...]) -> dict[frozenset[Node], list[Row]]:
+    """The rows that some allocation can give to each component, which is known by its locations."""
     total = Counter[Node]()
     for factor in chosen(model.factors, indices):
         total.update(unbounded_parts(ranges, factor.log))
-    found: defaultdict[tuple[frozenset[Node], Scalar], list[Row]] = defaultdict(list)
+    found: defaultdict[frozenset[Node], list[Row]] = defaultdict(list)
     for part, count in total.items():
         rows = rows_of(ranges, part)
-        if len(rows) != 1 or rows[0].tail is not None or rows[0].weight != 1:
-            raise Refusal(f"{show(part)} is not a bounded or light-tailed component")
-        found[unknowns(rows[0].residual), representative(ranges, rows[0].scale)] += rows * count
+        if len(rows) != 1 or rows[0].weight != 1:
+            raise Refusal(f"{show(part)} is not a bounded or location-scale component")
+        found[unknowns(rows[0].residual)] += rows * count
     return found
 
 
@@ -118,11 +116,11 @@ def components(
 def integrate_components(
     context: Context, model: Model, indices: tuple[int, ...], priors: tuple[tuple[int | None, int], ...]
 ) -> Reduction:
-    """Under bounded, proper priors on its locations, a component's rows integrate to at most (1 + 1/scale)^e.
+    """Under bounded, proper priors on its locations, a component's rows integrate to at most (1 + sum of 1/scale)^e.
 
-    Here e is the greatest excess of number over rank among sets of rows that can be fitted exactly: rows that cannot
-    have a bounded likelihood, and independent rows integrate to one. Each of `priors` is a location's density, or
-    None if it has finite volume, and the location. Different components have different locations.
+    Here e is the greatest excess of number over rank among sets of rows that can be fitted exactly: a row that misses
+    is bounded, and independent rows integrate to one. Each of `priors` is a location's density, or None if it has
+    finite volume, and the location. Different components have different locations. One density is a mixture of one.
     """
     require_fixed_size(model)
     ranges, used = domain_ranges(context, model), [index for index, _ in priors if index is not None]
@@ -139,13 +137,14 @@ def integrate_components(
         if not proper:
             raise Refusal(f"{parameter.name} has no bounded, proper prior")
     bounds, seen = [], set[Node]()
-    for (locations, scale), rows in components(ranges, model, indices).items():
+    for locations, rows in components(ranges, model, indices).items():
         if not locations <= columns or not seen.isdisjoint(locations):
             raise Refusal("the components do not have locations of their own")
         seen |= locations
         linear = linearise(ranges, polynomials_of(model), rows, columns)
         if excess := _excess(ranges, linear.equations, locations):
-            bounds.append(Factor(mul(excess, log(add(1, div(1, scale)))), model.factors[indices[0]].place))
+            peaks = dict.fromkeys(div(1, representative(ranges, row.scale)) for row in rows)
+            bounds.append(Factor(mul(excess, log(add(1, *peaks))), model.factors[indices[0]].place))
     rest = model.without({i for _, i in priors}, {*indices, *used}, bounds)
     if not columns.isdisjoint(occurring(rest)):
         raise Refusal("a component's location occurs elsewhere")
@@ -167,7 +166,10 @@ def too_few_components(
     names those observations, each of whose components holds a row with the residual (observation - centre).
     """
     ranges, polynomials = domain_ranges(context, model), polynomials_of(model)
-    scales = {scale for _, scale in components(ranges, model, indices)}
+    every_row = [row for rows in components(ranges, model, indices).values() for row in rows]
+    if any(row.tail is not None for row in every_row):
+        raise Refusal("a component has heavy tails")
+    scales = {representative(ranges, row.scale) for row in every_row}
     values, centres = set(), set()
     for factor in chosen(model.factors, examined):
         mixture: Any = factor.log

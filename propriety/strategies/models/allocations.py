@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from math import inf
 from typing import Any
 
@@ -10,15 +11,16 @@ from propriety.kernel import structure
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import mixtures
-from propriety.kernel.models.algebra.rows import rows_of
+from propriety.kernel.models.algebra.rows import representative, rows_of
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
-from propriety.model.graph import Node, below, is_op, unknowns
+from propriety.model.graph import Node, below, is_op, unknowns, varies
 from propriety.model.model import Model, factors
 from propriety.strategies.models import upper
 from propriety.strategies.models.comparisons import finish_above
 from propriety.strategies.models.escapes import by_escape
+from propriety.strategies.models.layout import layout_of
 from propriety.terms import FALSE
 
 MAX_COMPONENTS = 20
@@ -36,8 +38,20 @@ def _unbounded_mixtures(context: Context, model: Model) -> tuple[int, ...]:
 def by_components(context: Context, model: Model) -> Theorem[Mass] | None:
     if not _unbounded_mixtures(context, model):
         return None
-    attempts = (lambda: upper.widened(context, model, _separate_scales), lambda: _one_scale(context, model))
+    separate = partial(_separate_scales, indices=_unbounded_mixtures(context, model))
+    attempts = (lambda: upper.widened(context, model, separate), lambda: _one_scale(context, model))
     return upper.first_finite(context, model, attempts)
+
+
+def by_untied_rows(context: Context, model: Model) -> Theorem[Mass] | None:
+    """Observations that each have a scale of their own are a mixture with one allocation."""
+    layout = layout_of(context, model)
+    logs: dict[int, Any] = {i: model.factors[i].log for i in layout.rows}
+    observed = (i for i, log in logs.items() if is_op(log, "density") and not varies(log.args[1]))
+    indices = tuple(i for i in observed if not layout.ranges.bounded_above(logs[i]))
+    if len({representative(layout.ranges, layout.rows[i][0].scale) for i in indices}) < 2:
+        return None
+    return upper.widened(context, model, partial(_separate_scales, indices=indices))
 
 
 def _one_scale(context: Context, model: Model) -> Theorem[Mass]:
@@ -46,10 +60,9 @@ def _one_scale(context: Context, model: Model) -> Theorem[Mass]:
     return upper.then(context, mixtures.too_few_components(context, model, indices, examined), upper.bound_above)
 
 
-def _separate_scales(context: Context, model: Model) -> Theorem[Mass]:
-    indices = _unbounded_mixtures(context, model)
+def _separate_scales(context: Context, model: Model, indices: tuple[int, ...]) -> Theorem[Mass]:
     found = mixtures.components(domain_ranges(context, model), model, indices)
-    locations = sorted({model.position[x] for own, _ in found for x in own})
+    locations = sorted({model.position[x] for own in found for x in own})
     prior_of = {own[0]: i for i, own in upper.assign_priors(context, model).items()}
     used = {*indices, *(prior_of.get(k) for k in locations)}
     dropped = {

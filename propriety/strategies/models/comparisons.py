@@ -24,7 +24,7 @@ Step = Callable[[Context, Model], "Theorem[Reduction] | None"]
 _POLYNOMIAL = frozenset(("add", "mul", "div", "dot", "row_dot", "vector", "pow"))
 
 
-def _loose_normals(context: Context, model: Model) -> list[int]:
+def loose_normals(context: Context, model: Model) -> list[int]:
     """The multivariate normal factors that are not comparable to rows."""
     ranges = domain_ranges(context, model)
     return [i for i, f in enumerate(model.factors) if covariances.is_normal(f.log) and not rows_of(ranges, f.log)]
@@ -60,7 +60,7 @@ def _samples(context: Context, model: Model) -> Theorem[Reduction] | None:
 def _deviations(context: Context, model: Model) -> Theorem[Reduction] | None:
     """Latent vectors whose means have no prior."""
     assigned = upper.assign_priors(context, model)
-    calls: dict[int, Any] = {i: model.factors[i].log for i in _loose_normals(context, model) if i in assigned}
+    calls: dict[int, Any] = {i: model.factors[i].log for i in loose_normals(context, model) if i in assigned}
     flat = upper.without_prior(context, model, assigned)
     chosen = tuple(i for i, call in calls.items() if flat & upper.parameters_in(model, call.args[2]))
     return squares.subtract_means(context, model, chosen) if chosen else None
@@ -68,7 +68,7 @@ def _deviations(context: Context, model: Model) -> Theorem[Reduction] | None:
 
 def _nuggets(context: Context, model: Model, above: bool = True) -> Theorem[Reduction] | None:
     ranges, assigned, chosen = domain_ranges(context, model), upper.assign_priors(context, model), []
-    for i in _loose_normals(context, model):
+    for i in loose_normals(context, model):
         spread = covariances.covariance_of(model.factors[i].log)
         parts = spread and not (above and i in assigned) and spreads.split(ranges, spread)
         if parts and 0 not in parts.diagonal:
@@ -78,7 +78,7 @@ def _nuggets(context: Context, model: Model, above: bool = True) -> Theorem[Redu
 
 def _trace(context: Context, model: Model) -> Theorem[Reduction] | None:
     assigned = upper.assign_priors(context, model)
-    calls: dict[int, Any] = {i: model.factors[i].log for i in _loose_normals(context, model) if i not in assigned}
+    calls: dict[int, Any] = {i: model.factors[i].log for i in loose_normals(context, model) if i not in assigned}
     if not calls:
         return None
     first = next(iter(calls.values()))

@@ -156,11 +156,12 @@ def widened(context: Context, model: Model, finish: Finish) -> Theorem[Mass]:
 
 def bound_above(context: Context, model: Model) -> Theorem[Mass]:
     """Where the mass is finite by its priors and by power counting, without integrating any likelihood."""
-    return widened(context, model, _by_priors)
+    return widened(context, model, lambda context, wide: by_priors(context, wide, _with_rows(context, wide)))
 
 
-def _by_priors(context: Context, model: Model) -> Theorem[Mass]:
-    ranges, assigned = domain_ranges(context, model), _with_rows(context, model)
+def by_priors(context: Context, model: Model, assigned: dict[int, tuple[int, ...]]) -> Theorem[Mass]:
+    """The same, with these factors as the densities of these parameters."""
+    ranges = domain_ranges(context, model)
     kept = without_prior(context, model, assigned)
     bounded = {i for i, factor in enumerate(model.factors) if i not in assigned and ranges.bounded_above(factor.log)}
     needed = {model.factors[i].log for i in range(len(model.factors)) if i not in assigned and i not in bounded}

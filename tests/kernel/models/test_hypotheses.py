@@ -157,7 +157,7 @@ RULES = [
             ("a ~ normal(0, 1)", "a ~ gamma(0.5, 1)"),
             ("b ~ normal(0,", "b ~ normal(a,"),
             ("| b, s", "| a + b, s"),
-            ("normal_lpdf", "cauchy_lpdf"),
+            ("normal_lpdf", "2 * normal_lpdf"),
         ],
     ),
     (
@@ -165,7 +165,7 @@ RULES = [
         MIX,
         mixture(1, 2, 3),
         ((0, 1, 2), (0, 1, 2)),
-        [("(3 |", "(2 |"), ("| b, s", "| b, s * s"), ("(3 | b", "(3 | 2 * b")],
+        [("(3 |", "(2 |"), ("| b, s", "| b, s * s"), ("(3 | b", "(3 | 2 * b"), ("normal", "cauchy")],
     ),
     (
         truncations.bound_truncated,

@@ -108,6 +108,8 @@ class Polynomials:
 
     def _whole_power(self, base: Any, exponent: int) -> Polynomial:
         form = self(base)
+        if not form and exponent > 0:
+            return {}
         if len(form) != 1:
             return {((base if type(base) is Node else node("add", base), exponent),): 1}
         ((monomial, coefficient),) = form.items()

@@ -46,6 +46,8 @@ def entry(ranges: Ranges, array: Node, *at: int) -> Range:
     found = POSITIVE if at[0] == at[1] else REAL
     if array.op == "inverse":
         return found
+    if at[0] == at[1] and (floor := spreads.floors(ranges, array.args[0])[at[0]]) > 0:
+        found = iv.increasing("sqrt", Range(floor, inf, False, True))  # It is the root of a Schur complement.
     length = iv.increasing("sqrt", ranges(array.args[0].args[at[0]].args[at[0]]))
     return iv.meet(found, iv.hull((length, iv.negative(length))))
 

@@ -10,7 +10,7 @@ from typing import Any
 from propriety import terms
 from propriety.kernel.context import Context
 from propriety.kernel.models.algebra.symbolic import as_term
-from propriety.kernel.models.enclosure import arrays
+from propriety.kernel.models.enclosure import arrays, spreads
 from propriety.kernel.models.enclosure import intervals as iv
 from propriety.kernel.models.enclosure.intervals import ANYTHING, POSITIVE, REAL, Range
 from propriety.kernel.refusals import Refusal
@@ -84,6 +84,9 @@ class Ranges:
     def _fixed_spread(self, entry: Distribution, call: Node) -> bool:
         """Whether a density on arrays is bounded: it peaks at its centre or, for a correlation, at the identity."""
         name, args = entry.name, call.args[1:]
+        if name in ("multi_normal", "multi_normal_cholesky") and varies(args[-1]):
+            covariance = args[-1] if name == "multi_normal" else spreads.factored(args[-1])
+            return covariance is not None and min(spreads.floors(self, covariance)) > 0
         if name.startswith("multi_"):
             return not varies(args[-1]) and not ("student" in name and varies(args[1]))
         if name == "lkj_corr_cholesky" and self(args[0]).high > 1:  # Stan does not check the lengths of the rows.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from propriety.kernel.models.algebra.polynomials import Monomial, Polynomials, as_scalar, inverse, product
 from propriety.kernel.models.enclosure.definiteness import positive_definite
+from propriety.kernel.models.enclosure.stationary import Column, rational_columns, with_correlations
 from propriety.model.distributions import HALF
 from propriety.model.graph import Node, Scalar, add, is_op, mul, power, sub
 
@@ -20,8 +21,8 @@ class Split(NamedTuple):
     """A matrix as a sum of positive semidefinite ones, each a positive monomial times something of a known kind."""
 
     diagonal: list[Scalar]  # the sum of the diagonal terms
-    definite: bool  # There is a term with a constant, positive definite matrix.
-    correlated: bool  # There is a term with a correlation matrix that may be singular.
+    definite: list[Scalar]  # the monomials whose matrices are constant and positive definite
+    singular: list[tuple[Scalar, Node | list[Column]]]  # the others, with a correlation matrix or a constant one's span
 
 
 def factored(spread: Node) -> Node | None:
@@ -55,7 +56,7 @@ def split(ranges: Ranges, spread: Node) -> Split | None:
 
 
 def _split(ranges: Ranges, spread: Node) -> Split | None:
-    size = len(spread.args)
+    size, spread = len(spread.args), with_correlations(ranges, spread)
     constant: defaultdict[Monomial, Entries] = defaultdict(dict)
     kernels: defaultdict[tuple[Node, Monomial, Scalar], int] = defaultdict(int)
     for i, row in enumerate(spread.args):
@@ -72,7 +73,7 @@ def _split(ranges: Ranges, spread: Node) -> Split | None:
         for i in range(size):
             constant[varying][i, i] = ranges.memory["polynomials"].tidy(sub(constant[varying].get((i, i), 0), multiple))
     diagonal: list[Scalar] = [0] * size
-    definite = False
+    parts = Split(diagonal, [], [(as_scalar(varying), kernel) for kernel, varying, _ in kernels])
     for varying, entries in constant.items():
         present = {at: x for at, x in entries.items() if x != 0}
         if present and not ranges.positive(as_scalar(varying)):
@@ -81,10 +82,12 @@ def _split(ranges: Ranges, spread: Node) -> Split | None:
             for (i, _), x in present.items():
                 diagonal[i] = add(diagonal[i], mul(x, as_scalar(varying)))
         elif _is_definite(ranges, size, present):
-            definite = True
+            parts.definite.append(as_scalar(varying))
+        elif columns := rational_columns(size, present):
+            parts.singular.append((as_scalar(varying), columns))
         else:
             return None
-    return Split(diagonal, definite, bool(kernels))
+    return parts
 
 
 def _is_definite(ranges: Ranges, size: int, entries: Entries) -> bool:
@@ -102,7 +105,13 @@ def is_definite(ranges: Ranges, spread: Node) -> bool:
     parts = split(ranges, spread)
     if parts is None:
         return _is_scaled(ranges, spread)
-    return parts.definite or all(x != 0 for x in parts.diagonal)
+    return bool(parts.definite) or all(x != 0 for x in parts.diagonal)
+
+
+def floors(ranges: Ranges, spread: Node) -> list[float]:
+    """Numbers such that the matrix is at least the diagonal one that they make."""
+    parts = split(ranges, spread)
+    return [ranges(x).low for x in parts.diagonal] if parts else [0.0] * len(spread.args)
 
 
 def row_scales(ranges: Ranges, name: str, spread: Node) -> list[Scalar] | None:
@@ -120,7 +129,7 @@ def _row_scales(ranges: Ranges, name: str, spread: Node) -> list[Scalar] | None:
     if name.endswith("cholesky"):
         return diagonal if _is_scaled_triangle(ranges, spread) else None
     parts = split(ranges, spread)
-    if (parts is not None and not parts.correlated and is_definite(ranges, spread)) or _is_scaled(ranges, spread):
+    if (parts is not None and not parts.singular and is_definite(ranges, spread)) or _is_scaled(ranges, spread):
         return [power(x, -HALF if name.endswith("prec") else HALF) for x in diagonal]
     return None
 

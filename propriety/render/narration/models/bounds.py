@@ -186,16 +186,18 @@ def _alternatives(story: Story, theorem: Theorem[Mass]) -> None:
 def _components(story: Story, theorem: Theorem[Reduction]) -> None:
     model, indices, own = theorem.arguments
     added = theorem.claim.parts[0].factors[len(model.factors) - len(indices) - sum(i is not None for i, _ in own) :]  # type: ignore[attr-defined]
+    mixed = any(is_op(model.factors[i].log, "log_sum_exp") for i in indices)
     story.say(
-        "Expand the mixture of {} over its allocations, and integrate over {}. Rows that a component cannot fit "
-        "exactly have a bounded likelihood, and independent rows integrate to a constant.",
+        ("Expand the mixture of {} over its allocations" if mixed else "Take the densities of {}")
+        + ", and integrate over {}. A density whose residual is not near zero is bounded, whatever its scale, and "
+        "those with linearly independent residuals integrate to a constant.",
         lines_at(story, model, indices),
         names(story, model, (model.parameters[k] for _, k in own)) if own else "no location",
     )
     if added:
         story.say("Ties in the data add {} to the log density.", listed(story, [Code(show(f.log)) for f in added]))
     else:
-        story.say("The data have no ties, so every term is bounded.")
+        story.say("The data have no ties, so the integral is bounded.")
 
 
 @narrates(mixtures.too_few_components)
