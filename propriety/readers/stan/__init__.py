@@ -53,5 +53,5 @@ def read_stan(
     lowering = Lowering(tree, dataset)
     model = lowering.model()
     inputs = lowering.inputs
-    given = tuple(dict.fromkeys(inputs.given))
+    given = tuple(dict.fromkeys(lowering.run.given))
     return StanPosterior(model, source, dataset, tuple(inputs.symbols), given, tuple(inputs.slips()))

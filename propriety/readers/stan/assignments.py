@@ -17,6 +17,7 @@ from propriety.readers.stan.run import Run
 from propriety.readers.stan.scope import Action, Evaluator, Frame, Scope
 from propriety.readers.stan.symbolic import size_term
 from propriety.readers.stan.values import (
+    UNSUPPORTED_TYPE,
     NotUnderstood,
     Plate,
     Unshaped,
@@ -39,7 +40,7 @@ _LARGE = 999
 
 def compile_shape(declared: ast.Type, scope: Scope) -> Evaluator:
     if Kind.declared(declared).base == "other":
-        raise NotUnderstood("tuples and complex numbers are not supported")
+        raise NotUnderstood(UNSUPPORTED_TYPE)
     sizes = (
         declared.sizes * 2 if Kind.declared(declared).base == "matrix" and len(declared.sizes) == 1 else declared.sizes
     )
@@ -82,7 +83,7 @@ def compile_assignment(assignment: ast.Assignment, scope: Scope) -> Action:
     if position < scope.first_writable or isinstance(declaration, ast.For):
         raise InputError(f"`{variable.name}` cannot be assigned here", variable.place)
     if kind.base == "other":
-        raise NotUnderstood("tuples and complex numbers are not supported")
+        raise NotUnderstood(UNSUPPORTED_TYPE)
     kind, indices = compile_subscripts(kind, subscripts, scope)
     if not indices:
         whole_value = compile_as(kind, assignment.value, scope)
@@ -108,10 +109,10 @@ def _replace(run: Run, frame: Frame, position: int, value: Value) -> None:
     if type(former) is np.ndarray and type(value) is np.ndarray:
         if former.size:  # Stan lets an empty container take any size.
             same_shape(former.shape, value.shape)
-        if not former.size:
-            write(run, frame, position, value.copy())
-        elif run.journal is None:
+        if run.journal is None:
             frame[position] = value.copy()
+        elif former.shape != value.shape:
+            raise NotUnderstood("an empty container is given entries on a branch, or in a loop of symbolic length")
         else:
             _store(run, frame, position, value, [])
         return
@@ -144,7 +145,7 @@ def _store(run: Run, frame: Frame, position: int, value: Value, subscripts: Sequ
             return
         array = frame[position] = exact(array)
     if run.journal is None:
-        array[key] = exact(value) if several else value
+        array[key] = exact(value).copy() if several else value  # The value may be a view of the array.
     elif several:
         positions = zip(*(axis[key].ravel().tolist() for axis in np.indices(array.shape)), strict=True)
         for at, entry in zip(positions, entries(value), strict=True):

@@ -15,7 +15,9 @@ def never_nan(value: Scalar, budget: int = 200) -> bool:
         top = pending.pop()
         if type(top) is Node:
             budget -= 1
-            if top.op not in _ALWAYS_DEFINED and not (top.op == "pow" and type(top.args[1]) is int):
+            # A negative power is infinite where its base is 0, which for a varying base is taken to be almost nowhere.
+            whole_power = top.op == "pow" and type(top.args[1]) is int and (top.args[1] > 0 or top.varies)
+            if top.op not in _ALWAYS_DEFINED and not whole_power:
                 return False
             if top.op not in ("less", "less_equal", "equal", "defined"):
                 if any(type(argument) is float for argument in top.args):

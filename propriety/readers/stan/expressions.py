@@ -1,25 +1,23 @@
 """Expressions, checked for types and compiled to functions of a frame."""
 
-import re
 from collections.abc import Callable, Sequence
-from difflib import get_close_matches
 from functools import partial
 
 import numpy as np
 
 from propriety.errors import InputError
-from propriety.model.distributions import DISTRIBUTIONS
 from propriety.model.graph import Node, dot, node, vector
 from propriety.readers.stan import syntax as ast
 from propriety.readers.stan.branches import either
 from propriety.readers.stan.conditions import truth
 from propriety.readers.stan.kinds import INT, INTS, REAL, REALS, ROW, VECTOR, VOID, Kind
-from propriety.readers.stan.library import builtin
-from propriety.readers.stan.library.signatures import SIGNATURES, Builtin
+from propriety.readers.stan.library.signatures import SIGNATURES, Use
+from propriety.readers.stan.overloads import bound, resolve, unresolved, use_of
 from propriety.readers.stan.run import Run
 from propriety.readers.stan.scope import Compiled, Evaluator, Frame, Scope
 from propriety.readers.stan.values import (
     GENERAL_INDEX,
+    UNSUPPORTED_TYPE,
     Fault,
     NotUnderstood,
     Plate,
@@ -31,8 +29,6 @@ from propriety.readers.stan.values import (
     same_shape,
     select,
 )
-
-_TYPED_OPERATORS = ("+", "-", "*", "/", ".*", "./", "<", "<=", ">", ">=", "==", "!=", "%", "%/%", "!", "{}", "[]")
 
 
 def compile_expression(expression: ast.Expression, scope: Scope) -> Compiled:
@@ -65,7 +61,7 @@ def _compile(expression: ast.Expression, scope: Scope) -> Compiled:
 def compile_as(kind: Kind, expression: ast.Expression, scope: Scope) -> Evaluator:
     compiled = compile_expression(expression, scope)
     if kind.base == "other":
-        raise NotUnderstood("tuples and complex numbers are not supported")
+        raise NotUnderstood(UNSUPPORTED_TYPE)
     if not kind.accepts(compiled.kind):
         raise InputError(f"expected a value of type `{kind}`, and this has type `{compiled.kind}`", expression.place)
     return compiled.evaluate
@@ -76,23 +72,16 @@ def _variable(variable: ast.Variable, scope: Scope, indexed: bool = False) -> Co
         raise NotUnderstood(f"`{variable.name}` is used as a value")
     position, kind, _ = scope.find(variable)
     if kind.base == "other":
-        raise NotUnderstood("tuples and complex numbers are not supported")
+        raise NotUnderstood(UNSUPPORTED_TYPE)
     if not kind.rank:
         return Compiled(kind, lambda frame: frame[position])
 
     def container(frame: Frame) -> Value:
         if type(value := frame[position]) is Unshaped:
             raise NotUnderstood(value.reason)
-        return value if indexed else _outside_loop(scope.run, value)
+        return value if indexed else scope.run.outside_loop(value)
 
     return Compiled(kind, container)
-
-
-def _outside_loop(run: Run, value: Value) -> Value:
-    """Within a loop of symbolic length the general index is the loop's, and an entry may be only partly assigned."""
-    if type(value) is Plate and run.plate_size is not None:
-        raise NotUnderstood("a whole container of symbolic size is used in a loop of symbolic length")
-    return value
 
 
 def flattened(expression: ast.Indexed, scope: Scope) -> tuple[ast.Expression, tuple[ast.Expression, ...]]:
@@ -188,69 +177,10 @@ def _connective(call: ast.Call, scope: Scope) -> Compiled:
     return Compiled(INT, _choice(scope.run, left, *(branches if call.name == "&&" else branches[::-1])))
 
 
-def resolve(name: str, kinds: Sequence[Kind], scope: Scope, statement: bool = False) -> Builtin | None:
-    """The user's or Stan's function for these arguments. Of overloads, the one that needs the fewest promotions."""
-    fitting = [
-        function
-        for function in scope.functions.get(re.sub(r"_lup([dm])f$", r"_lp\1f", name), ())
-        if len(function.kinds) == len(kinds) and all(map(Kind.accepts, function.kinds, kinds))
-    ]
-    if not fitting:
-        return builtin(name, kinds, statement)
-    chosen = min(fitting, key=lambda function: sum(map(tuple.__ne__, function.kinds, kinds)))
-    if chosen.definition.body is None:
-        raise NotUnderstood(f"`{name}` is declared on line {chosen.definition.token.line} but has no body")
-    if chosen.result.base == "other":
-        raise NotUnderstood("tuples and complex numbers are not supported")
-    return Builtin(chosen.result, lambda *values: chosen.call(*values), plates=True)  # type: ignore[misc]
-
-
-def unresolved(name: str, kinds: Sequence[Kind], scope: Scope) -> Exception:
-    types = ", ".join(map(str, kinds))
-    overloads = scope.functions.get(name, ())
-    if name in _TYPED_OPERATORS or (
-        overloads and all(kind.base != "other" for f in overloads for kind in f.kinds) and name not in SIGNATURES
-    ):
-        return Fault(f"`{name}` does not take the arguments ({types})")
-    if name in SIGNATURES or overloads:
-        return NotUnderstood(f"`{name}` is not supported for the arguments ({types})")
-    if name.endswith("_rng"):
-        return NotUnderstood(f"the result of `{name}` is not known")
-    close = get_close_matches(name[:50], [*scope.functions, *DISTRIBUTIONS], 1, 0.8)
-    return NotUnderstood(
-        f"`{name}` is not supported" + (f" (is it a slip for `{close[0]}`?)" if close and close[0] != name else "")
-    )
-
-
-def bound(function: Builtin, name: str, run: Run) -> Callable[..., Value]:
-    """The function as one of values alone."""
-    call = partial(function.function, run) if function.stateful else function.function
-
-    def on_containers(*values: Value) -> Value:
-        if not function.plates and Plate in map(type, values):
-            raise NotUnderstood(f"`{name}` is applied to a container of symbolic size")
-        result = _outside_loop(run, call(*values))
-        sizes = [value.size for value in (*values, result) if type(value) is np.ndarray and value.dtype == object]
-        if sizes and name not in _FREE:
-            run.spend(max(sizes) // 8)
-        return result
-
-    return on_containers
-
-
-# These look only at a container's shape, or return a view of it.
-_FREE = frozenset(
-    ("size", "rows", "cols", "num_elements", "dims", "row", "col", "head", "tail", "segment", "block", "sub_col",
-     "sub_row", "transpose", "diagonal")
-)  # fmt: skip
-
-
 def compile_call(call: ast.Call, scope: Scope) -> Compiled:
     name = call.name
-    if name.endswith("_lp") and name in scope.functions and not scope.may_increment:
-        raise InputError(f"`{name}` changes the target, which is not allowed here", call.place)
     if name in ("reduce_sum", "reduce_sum_static") and len(call.arguments) >= 3:
-        return compile_call(_single_slice(call), scope)
+        return _reduce_sum(call, scope)
     if name == "map_rect" and len(call.arguments) == 5:
         return _map_rect(call, scope)
     if name not in SIGNATURES and any(
@@ -260,7 +190,7 @@ def compile_call(call: ast.Call, scope: Scope) -> Compiled:
     arguments = [compile_expression(argument, scope) for argument in call.arguments]
     kinds = [argument.kind for argument in arguments]
     try:
-        function = resolve(name, kinds, scope)
+        function = resolve(name, kinds, scope, use_of(call.arguments, scope) if "_lup" in name else Use())
         if function is None:
             raise unresolved(name, kinds, scope)
     except Fault as fault:
@@ -292,18 +222,20 @@ def _applied(function: Callable[..., Value], arguments: Sequence[Evaluator]) -> 
     return lambda frame: function(*[argument(frame) for argument in arguments])
 
 
-def _single_slice(call: ast.Call) -> ast.Call:
-    """`reduce_sum` may cut its array in any way, so a valid program gives the same sum for one slice."""
+def _reduce_sum(call: ast.Call, scope: Scope) -> Compiled:
+    """Stan may cut the array in any way, so a valid program gives the same sum for one slice. An empty one has none."""
     function, sliced, _, *shared = call.arguments
     if not isinstance(function, ast.Variable):
         raise InputError("expected the name of a function", function.place)
-    ends = (ast.Number(call.token, 1), ast.Call(call.token, "size", (sliced,)))
-    return ast.Call(call.token, function.name, (sliced, *ends, *shared))
+    size = ast.Call(call.token, "size", (sliced,))
+    one_slice = ast.Call(call.token, function.name, (sliced, ast.Number(call.token, 1), size, *shared))
+    count, total = compile_as(INT, size, scope), compile_as(REAL, one_slice, scope)
+    return Compiled(REAL, lambda frame: 0 if count(frame) == 0 else total(frame))
 
 
 def _map_rect(call: ast.Call, scope: Scope) -> Compiled:
     named, *arguments = call.arguments
-    function = isinstance(named, ast.Variable) and resolve(named.name, (VECTOR, VECTOR, REALS, INTS), scope)
+    function = isinstance(named, ast.Variable) and resolve(named.name, (VECTOR, VECTOR, REALS, INTS), scope, Use())
     if not function or function.result != VECTOR:
         raise InputError("expected a function from two vectors and two arrays to a vector", named.place)
     kinds = (VECTOR, Kind("vector", 1), Kind("real", 2), Kind("int", 2))

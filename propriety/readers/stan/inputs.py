@@ -20,6 +20,7 @@ from propriety.readers.stan.scope import Frame, Scope
 from propriety.readers.stan.symbolic import size_term
 from propriety.readers.stan.values import (
     PLATE_INDEX,
+    UNSUPPORTED_TYPE,
     Fault,
     NotUnderstood,
     Plate,
@@ -29,7 +30,7 @@ from propriety.readers.stan.values import (
     checked_shape,
     exact,
 )
-from propriety.terms import Condition, Every, Indexed, Symbol
+from propriety.terms import Every, Indexed, Symbol
 
 MAX_SYMBOLS = 100_000
 
@@ -41,13 +42,12 @@ class Inputs:
     data: Dataset
     declarations: Sequence[ast.Declaration]
     symbols: list[Symbol] = field(default_factory=list)
-    given: list[Condition] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)  # The first entry of each variable that is not a number.
 
     def value(self, declaration: ast.Declaration) -> Value:
         name, kind = declaration.name, Kind.declared(declaration.type)
         if kind.base == "other":
-            return Unshaped("tuples and complex numbers are not supported")
+            return Unshaped(UNSUPPORTED_TYPE)
         try:
             shape = compile_shape(declaration.type, self.scope)(self.frame)
             if (numerals := self.data.get(name)) is not None:
@@ -56,7 +56,7 @@ class Inputs:
                 return size
             return self._left_out(name, kind, shape)
         except NotUnderstood as obstacle:
-            self.symbols.append(family := Symbol(name, kind.base == "int"))
+            self.symbols.append(family := self._symbol(name, kind))
             return Unshaped(f"`{name}` has no known size: {obstacle}", (symbol(family),))
 
     def admit(self, declaration: ast.Declaration, value: Value) -> None:
@@ -76,7 +76,7 @@ class Inputs:
         if type(condition) is Node and condition.symbolic and condition.op in ("less", "less_equal"):
             low, high = map(size_term, condition.args)
             stated = low < high if condition.op == "less" else low <= high
-            self.given.append(Every((PLATE_INDEX,), stated) if stated.mentions(PLATE_INDEX) else stated)
+            self.scope.run.given.append(Every((PLATE_INDEX,), stated) if stated.mentions(PLATE_INDEX) else stated)
 
     def slips(self) -> Iterator[str]:
         """Unused names in the data that may be meant for a variable that was left out."""
@@ -117,14 +117,19 @@ class Inputs:
                         return int(np.atleast_1d(numerals.doubles).shape[axis])
         return None
 
-    def _left_out(self, name: str, kind: Kind, shape: Sequence[Value]) -> Value:
-        family = Symbol(name, kind.base == "int")
+    def _symbol(self, name: str, kind: Kind) -> Symbol:
+        """Data that is named like the general index gets a name that nothing else has."""
         if name == PLATE_INDEX.name:
-            family = Symbol("j_", family.integer)
+            while any(declaration.name == name for declaration in self.declarations):
+                name += "_"
+        return Symbol(name, kind.base == "int")
+
+    def _left_out(self, name: str, kind: Kind, shape: Sequence[Value]) -> Value:
+        family = self._symbol(name, kind)
         if 0 in shape:
             return array_of([], checked_shape(shape))
         if len(shape) == 1 and type(shape[0]) is Node:
-            self.given.append(size_term(shape[0]) >= 0)
+            self.scope.run.given.append(size_term(shape[0]) >= 0)
             value: Value = Plate(size_term(shape[0]), symbol(Indexed(family, (PLATE_INDEX,))))
         elif math.prod(checked_shape(shape)) > MAX_SYMBOLS:
             raise NotUnderstood(f"it is left out, and has more than {MAX_SYMBOLS:,} entries")

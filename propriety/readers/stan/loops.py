@@ -82,7 +82,8 @@ def _added_to(marker: Node, value: Scalar) -> "Scalar | None":
 
 def _entries_set(journal: Journal, frame: Frame, before: Frame, size: Term, scalars: Sequence[int]) -> list[Scalar]:
     """The general entries that a round has written. Any other change to an outer container is not understood."""
-    shared, found = set(map(id, before)), []
+    # An array of data is replaced by an exact copy when it is first written to.
+    shared, found = set(map(id, (*before, *frame[: len(before)]))), []
     for container, key, former in journal:
         if id(container) in shared:
             raise NotUnderstood(_CARRIES)

@@ -12,12 +12,12 @@ from propriety.model.model import Factor, Model, Parameter
 from propriety.readers.data.dataset import Dataset
 from propriety.readers.stan import syntax as ast
 from propriety.readers.stan.constraints import demands
+from propriety.readers.stan.functions import compile_functions
 from propriety.readers.stan.inputs import Inputs
 from propriety.readers.stan.kinds import Kind
 from propriety.readers.stan.run import Run
 from propriety.readers.stan.scope import Action, Frame, Scope
-from propriety.readers.stan.statements import compile_functions, compile_sequence
-from propriety.readers.stan.symbolic import plate_sum
+from propriety.readers.stan.statements import compile_sequence
 from propriety.readers.stan.unknowns import declare_parameter
 from propriety.readers.stan.values import Fault, NotUnderstood, Plate, Rejected, Unshaped, Value, nodes_in
 
@@ -61,6 +61,7 @@ class Lowering:
 
     def _varying_blocks(self) -> Model:
         run = self.run
+        self.scope.first_differentiated = self.scope.frame_size
         try:
             for declaration in self.program.parameters:
                 run.place = declaration.place
@@ -69,7 +70,6 @@ class Lowering:
             # Without its domain nothing at all can be said.
             stand_in = unknown(declaration.name)
             return Model((Parameter(stand_in, run.place),), (Factor(opaque(str(obstacle), stand_in), run.place),))
-        self.scope.may_increment = True
         transformed = self._compiled(self.program.transformed_parameters)
         body = self._compiled([ast.Block(s[0].token, s)] if (s := self.program.model) else [])
         try:
@@ -88,7 +88,7 @@ class Lowering:
         value, parameters = declare_parameter(declaration, self.scope, self.frame)
         self._bind(declaration, value)
         self.run.parameters += parameters
-        self.inputs.given.extend(parameter.plate[1] >= 0 for parameter in parameters if parameter.plate)
+        self.run.given.extend(parameter.plate[1] >= 0 for parameter in parameters if parameter.plate)
 
     def _enforce(self, declaration: ast.Declaration, value: Value) -> None:
         run = self.run
@@ -96,10 +96,7 @@ class Lowering:
             if type(value) is Unshaped:
                 raise NotUnderstood(value.reason)
             for condition, _ in demands(declaration, value, self.scope, self.frame):
-                if type(value) is Plate:
-                    run.increment(plate_sum(apply("require", run.decided(condition)), value.size))
-                else:
-                    run.require(condition)
+                run.require_each(Plate(value.size, condition) if type(value) is Plate else condition)
         except NotUnderstood as obstacle:
             run.require(apply("defined", opaque(str(obstacle), *run.unknowns, *nodes_in(value))))
 

@@ -86,7 +86,9 @@ class Obscurer:
         inputs = [node for position in positions for node in nodes_in(frame[position])]
         if run.plate_size is not None:
             inputs.append(GENERAL_INDEX)
-        calls_lp = any(name.endswith(("_lp", "_jacobian")) for name in names & self.functions.keys())
+        # Stan has `_jacobian` functions of its own.
+        called = {part.name for part in parts if isinstance(part, ast.Call)} | (names & self.functions.keys())
+        calls_lp = any(name.endswith(("_lp", "_jacobian")) for name in called)
         if not names.isdisjoint(_READS_TARGET) or calls_lp:
             inputs += run.unknowns
         run.spend(len(parts) + len(inputs) // 64)
@@ -95,8 +97,7 @@ class Obscurer:
         for name in dict.fromkeys(name for name in written if name in self.visible):
             position, kind, _ = self.visible[name]
             self._overwrite(frame, position, kind.rank or kind.base == "other", reason, effect)
-        hidden = not {"jacobian", "lp__"}.isdisjoint(written)
-        if calls_lp or hidden or any(isinstance(part, ast.Tilde | ast.Increment) for part in parts):
+        if calls_lp or "lp__" in written or any(isinstance(part, ast.Tilde | ast.Increment) for part in parts):
             run.increment(effect)
         else:
             run.increment(apply("require", apply("defined", effect)))
@@ -104,7 +105,7 @@ class Obscurer:
 
     def _overwrite(self, frame: Frame, position: int, container: object, reason: str, effect: Node) -> None:
         former = frame[position]
-        if type(former) is np.ndarray:
+        if type(former) is np.ndarray and former.size:  # An empty container takes the size of what it is given.
             array = frame[position] = exact(former)
             self.run.spend(array.size)
             for key in np.ndindex(array.shape):

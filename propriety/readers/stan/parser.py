@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from lark import Lark, Transformer, UnexpectedToken, v_args
 
@@ -12,21 +12,16 @@ from propriety.errors import InputError, Place
 from propriety.readers.data.decimals import exact_decimal
 from propriety.readers.stan import syntax as ast
 from propriety.readers.stan.source import Source
+from propriety.readers.stan.structure import program_of
 from propriety.readers.stan.tokens import Token, tokenize
 from propriety.readers.tables import lalr_parser
 
-MAX_NESTING = 500
-
-_BLOCKS = (
-    "functions", "data", "transformed data", "parameters", "transformed parameters", "model", "generated quantities",
-)  # fmt: skip
 _LEVELS = ("||", "&&", "== !=", "< <= > >=", "+ -", "* / % .* ./", "%/% \\")
 _PRECEDENCE = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators.split()}
 _CONTAINER_SIZES = {"int": 0, "real": 0, "complex": 0, "matrix": 2, "complex_matrix": 2, "sum_to_zero_matrix": 2}
 _CONTAINER_SIZES |= {"column_stochastic_matrix": 2, "row_stochastic_matrix": 2}
 
 Subscripts = tuple[ast.Expression | None, ...]
-Kind = TypeVar("Kind", bound=ast.Statement)
 
 
 def parse(source: Source) -> ast.Program:
@@ -43,7 +38,7 @@ def parse(source: Source) -> ast.Program:
         blocks = parser.feed_eof()  # type: ignore[no-untyped-call]
     except UnexpectedToken:
         raise InputError("the program ends too early", tokens[-1].place, "A closing `}` may be missing.") from None
-    return _program(blocks)
+    return program_of(blocks)
 
 
 @cache
@@ -56,62 +51,6 @@ def _unexpected(token: Token, tokens: Sequence[Token], expected: Iterable[str]) 
     if "_SEMICOLON" in expected and (previous.line != token.line or token.value == "}"):
         return InputError(f"expected `;` after `{previous.value}`", previous.place)
     return InputError(f"unexpected `{token.value}`", token.place)
-
-
-def _program(blocks: Iterable[tuple[Sequence[Token], tuple[ast.Statement, ...]]]) -> ast.Program:
-    found: dict[str, tuple[ast.Statement, ...]] = {}
-    for words, statements in blocks:
-        name = " ".join(word.value for word in words)
-        if name not in _BLOCKS[max((_BLOCKS.index(earlier) + 1 for earlier in found), default=0) :]:
-            fault = "is repeated or out of order" if name in _BLOCKS else "is not a block of a Stan program"
-            raise InputError(f"`{name}` {fault}", words[0].place, f"The blocks are, in order: {', '.join(_BLOCKS)}.")
-        found[name] = statements
-        for statement in statements:
-            _check_structure(statement, name)
-    functions, data, transformed_data, parameters, transformed, model, _ = (found.get(name, ()) for name in _BLOCKS)
-    inputs, unknowns = _only(ast.Declaration, data), _only(ast.Declaration, parameters)
-    for declaration in (*inputs, *unknowns):
-        if declaration.value:
-            raise InputError(f"`{declaration.name}` cannot be given a value in this block", declaration.place)
-    return ast.Program(_only(ast.Function, functions), inputs, transformed_data, unknowns, transformed, model)
-
-
-def _only(kind: type[Kind], statements: Iterable[ast.Statement]) -> tuple[Kind, ...]:
-    for statement in statements:
-        if not isinstance(statement, kind) and statement.token.value != ";":
-            raise InputError(f"this block holds only {kind.__name__.lower()}s", statement.place)
-    return tuple(statement for statement in statements if isinstance(statement, kind))
-
-
-def _is_constrained(declared: ast.Type) -> bool:
-    plain = declared.name.removeprefix("complex_") in (
-        "int",
-        "real",
-        "complex",
-        "vector",
-        "row_vector",
-        "matrix",
-        "tuple",
-    )
-    return not plain or any((declared.lower, declared.upper, declared.offset, declared.multiplier))
-
-
-def _check_structure(root: ast.Statement, block: str) -> None:
-    in_functions, in_model = block == "functions", block == "model"
-    pending: list[tuple[ast.Node, int, bool]] = [(root, 1, False)]
-    while pending:
-        node, depth, in_loop = pending.pop()
-        if depth > MAX_NESTING:
-            raise InputError(f"the program is nested deeper than the limit of {MAX_NESTING} levels", node.place)
-        if isinstance(node, ast.Function) and not (in_functions and node is root):
-            raise InputError("a function can be defined only in the functions block", node.place)
-        if isinstance(node, ast.Declaration) and (in_model or node is not root) and _is_constrained(node.type):
-            raise InputError(f"the local variable `{node.name}` cannot have a constraint", node.place)
-        if isinstance(node, ast.Jump) and not (in_functions if node.token.value == "return" else in_loop):
-            raise InputError(f"`{node.token.value}` is not allowed here", node.place)
-        pending.extend(
-            (child, depth + 1, in_loop or isinstance(node, ast.For | ast.While)) for child in node.children()
-        )
 
 
 def _flatten(statements: Iterable[Any]) -> tuple[ast.Statement, ...]:
@@ -175,7 +114,7 @@ class _Builder(Transformer[Any, Any]):
         return ast.Declaration(name, _unsized(declared), name.value)
 
     def assignment(self, target: ast.Expression, operator: Token, value: ast.Expression) -> ast.Statement:
-        if isinstance(target, ast.Variable) and target.name == "target" and operator.value == "+=":
+        if isinstance(target, ast.Variable) and target.token.accumulates and operator.value == "+=":
             return ast.Increment(target.token, value)
         if operator.value != "=":
             value = ast.Call(operator, operator.value[:-1], (target, value))
@@ -278,6 +217,8 @@ class _Builder(Transformer[Any, Any]):
         if text.endswith("i"):
             return ast.Opaque(token)
         value: Fraction = exact_decimal(text, token.place)
+        if text.isdecimal() and value >= 2**31:
+            raise InputError("this is past the limit of Stan's integers", token.place, "Write it with `.0` at its end.")
         return ast.Number(token, int(value) if text.isdecimal() else value)
 
     def string(self, token: Token) -> ast.Opaque:

@@ -1,5 +1,6 @@
 """The names that are visible while a program is compiled, and the places of their values in a frame."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -50,12 +51,13 @@ class Scope:
     run: Run
     functions: dict[str, list[UserFunction]]
     result: Kind = VOID
-    may_increment: bool = False
     names: dict[str, Slot] = field(default_factory=dict)
     compiled: dict[ast.Expression, Compiled] = field(default_factory=dict)
     frame_size: int = 1
     # Variables in earlier places cannot be assigned, nor can a loop's.
     first_writable: int = 0
+    # Stan differentiates by every real variable from this place on. In a function that depends on the call.
+    first_differentiated: float = math.inf
     # The same names as a linked list, which a statement can keep without copying them.
     chain: "Chain | None" = None
 
@@ -75,6 +77,17 @@ class Scope:
             hint = f"Did you mean `{close[0]}`?" if close else ""
             raise InputError(f"`{variable.name}` is not declared", variable.place, hint)
         return self.names[variable.name]
+
+    def differentiates(self, expression: ast.Expression) -> bool:
+        """Whether Stan is sure to take a compiled expression to depend on parameters, which it judges by types."""
+        if expression in self.compiled and self.compiled[expression].kind.base == "int":
+            return False
+        if isinstance(expression, ast.Variable):
+            return expression.name in self.names and self.names[expression.name].position >= self.first_differentiated
+        if isinstance(expression, ast.Indexed):
+            return self.differentiates(expression.base)
+        parts = expression.arguments if isinstance(expression, ast.Call) else ()
+        return any(map(self.differentiates, parts))
 
     @contextmanager
     def nested(self) -> Iterator[None]:

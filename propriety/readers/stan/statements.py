@@ -1,26 +1,25 @@
 """Statements, compiled to actions on a frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from propriety.errors import InputError
-from propriety.model.graph import UNDEFINED, Node
+from propriety.model.graph import Node
 from propriety.readers.stan import syntax as ast
 from propriety.readers.stan.assignments import compile_assignment, compile_declaration
 from propriety.readers.stan.branches import either, write
 from propriety.readers.stan.conditions import truth
 from propriety.readers.stan.expressions import compile_as, compile_call, compile_expression
-from propriety.readers.stan.kinds import INT, REAL, VOID, Kind
-from propriety.readers.stan.library.containers import total
+from propriety.readers.stan.kinds import INT, REAL, VOID
 from propriety.readers.stan.loops import over_plate, over_values
 from propriety.readers.stan.obscure import Obscurer, assigned_in, deferring
-from propriety.readers.stan.scope import Action, Frame, Scope, UserFunction
+from propriety.readers.stan.overloads import OF_SHAPE
+from propriety.readers.stan.scope import Action, Frame, Scope
 from propriety.readers.stan.tilde import compile_tilde
-from propriety.readers.stan.values import Fault, NotUnderstood, Plate, Rejected, Value, entries, exact
+from propriety.readers.stan.values import Fault, NotUnderstood, Plate, Rejected, entries, exact
 
-MAX_CALL_DEPTH = 200
 WHILE_STEPS = 10
 
 
@@ -58,14 +57,6 @@ def compile_sequence(statements: Sequence[ast.Statement], scope: Scope) -> Actio
 
 def _compile(statement: ast.Statement, scope: Scope) -> Action:
     match statement:
-        case ast.Assignment(_, ast.Variable(_, "jacobian"), ast.Call(_, "+", [_, value])) if (
-            "jacobian" not in scope.names
-        ):
-            return _increment(value, scope)
-        case ast.Increment() | ast.Tilde() if not scope.may_increment:
-            raise InputError(
-                "the target can be changed only in the model block and in `_lp` functions", statement.place
-            )
         case ast.Increment(_, value):
             return _increment(value, scope)
         case ast.Tilde():
@@ -89,12 +80,7 @@ def _compile(statement: ast.Statement, scope: Scope) -> Action:
 
 def _increment(expression: ast.Expression, scope: Scope) -> Action:
     run, evaluate = scope.run, compile_expression(expression, scope).evaluate
-
-    def increment(frame: Frame) -> None:
-        value = evaluate(frame)
-        run.increment(total(value) if type(value) is Plate else value)
-
-    return increment
+    return lambda frame: run.increment(evaluate(frame))
 
 
 def _perform(call: ast.Call, scope: Scope) -> Action:
@@ -105,7 +91,10 @@ def _perform(call: ast.Call, scope: Scope) -> Action:
     if call.name == "print":
         evaluators = [compile_expression(part, scope).evaluate for part in call.arguments if _may_act(part)]
     else:
-        evaluators = [compile_call(call, scope).evaluate]
+        kind, evaluate = compile_call(call, scope)
+        if kind != VOID:
+            raise InputError(f"the value of `{call.name}` is not used", call.place)
+        evaluators = [evaluate]
 
     def perform(frame: Frame) -> None:
         for evaluate in evaluators:
@@ -157,7 +146,10 @@ def _for(statement: ast.For, scope: Scope) -> Action:
     with scope.nested():
         position = scope.declare(statement.name, kind, statement).position
         body = compile_statement(statement.body, scope)
-    outer = (scope.names[name] for name in assigned_in(statement.body) if name in scope.names)
+    assigned = assigned_in(statement.body)
+    if _may_change(over.last if isinstance(over, ast.Span) else over, assigned, scope):
+        raise NotUnderstood("a loop changes its own end or container, which Stan reads again in each round")
+    outer = (scope.names[name] for name in assigned if name in scope.names)
     scalars = [slot.position for slot in outer if slot.kind in (INT, REAL)]
 
     def counted(frame: Frame) -> str | None:
@@ -174,6 +166,22 @@ def _for(statement: ast.For, scope: Scope) -> Action:
         return over_values(run, frame, position, entries(values) if by_entries else list(exact(values).copy()), body)
 
     return counted if isinstance(over, ast.Span) else each
+
+
+def _may_change(expression: ast.Node | None, assigned: Sequence[str], scope: Scope, shape_only: bool = False) -> bool:
+    """Whether working the expression out once more, after these variables are assigned, could make a difference."""
+    parts: list[tuple[ast.Node, bool]]
+    match expression:
+        case ast.Variable(_, name):
+            return name in assigned and not shape_only
+        case ast.Indexed(_, base, subscripts):
+            parts = [(base, shape_only), *((subscript, False) for subscript in subscripts)]
+        case ast.Call(_, name) if name.endswith(("_lp", "_jacobian", "_rng")):
+            return True
+        case _:
+            of_shape = isinstance(expression, ast.Call) and expression.name in OF_SHAPE - scope.functions.keys()
+            parts = [(child, of_shape) for child in (expression.children() if expression else ())]
+    return any(_may_change(part, assigned, scope, of_shape) for part, of_shape in parts)
 
 
 def _while(statement: ast.While, scope: Scope) -> Action:
@@ -208,78 +216,3 @@ def _jump(statement: ast.Jump, scope: Scope) -> Action:
         return jump
 
     return give
-
-
-def _always_leaves(statement: ast.Statement | None) -> bool:
-    match statement:
-        case ast.Block(_, statements):
-            return any(map(_always_leaves, statements))
-        case ast.Conditional(_, _, then, otherwise):
-            return _always_leaves(then) and _always_leaves(otherwise)
-        case ast.Jump() | ast.Perform():
-            return statement.token.value in ("return", "reject", "fatal_error")
-    return False
-
-
-def _without_early_returns(statement: ast.Statement, budget: int = 50) -> ast.Statement:
-    """`if (c) return a; rest` as `if (c) return a; else rest`, so that both branches end alike."""
-    if isinstance(statement, ast.Block) and budget:
-        for i, part in enumerate(statement.statements):
-            rest = statement.statements[i + 1 :]
-            if isinstance(part, ast.Conditional) and _always_leaves(part.then):
-                following = (ast.Block(part.token, (part.otherwise,)), *rest) if part.otherwise and rest else None
-                if isinstance(part.otherwise, ast.Conditional):
-                    following = (part.otherwise, *rest)
-                otherwise = ast.Block(part.token, following or rest or ((part.otherwise,) if part.otherwise else ()))
-                branches = (_without_early_returns(branch, budget - 1) for branch in (part.then, otherwise))
-                return ast.Block(
-                    statement.token, (*statement.statements[:i], ast.Conditional(part.token, part.condition, *branches))
-                )
-    return statement
-
-
-def compile_functions(definitions: Sequence[ast.Function], outer: Scope) -> None:
-    for definition in definitions:
-        kinds = tuple(Kind.declared(argument.type) for argument in definition.arguments)
-        overloads = outer.functions.setdefault(definition.name, [])
-        earlier = next((f for f in overloads if f.kinds == kinds and Kind("other") not in kinds), None)
-        if earlier is None:
-            overloads.append(UserFunction(definition, kinds, Kind.declared(definition.result)))
-        elif definition.body and earlier.definition.body:
-            raise InputError(f"`{definition.name}` is defined twice", definition.place)
-        elif definition.body:
-            earlier.definition = definition
-    for overloads in outer.functions.values():
-        for function in overloads:
-            if function.definition.body:
-                function.call = _function(function, function.definition.body, outer)
-
-
-def _function(function: UserFunction, body: ast.Statement, outer: Scope) -> Callable[..., Value]:
-    run, name = outer.run, function.definition.name
-    scope = Scope(run, outer.functions, function.result, may_increment=name.endswith("_lp"))
-    for argument, kind in zip(function.definition.arguments, function.kinds, strict=True):
-        scope.declare(argument.name, kind, argument)
-    scope.first_writable = scope.frame_size
-    action = compile_statement(_without_early_returns(body), scope)
-    locals_ = [UNDEFINED] * (scope.frame_size - scope.first_writable)
-
-    def call(*arguments: Value) -> Value:
-        if run.call_depth >= MAX_CALL_DEPTH:
-            raise Fault(f"calls of `{name}` are nested deeper than the limit of {MAX_CALL_DEPTH}")
-        frame, place = [None, *arguments, *locals_], run.place
-        run.spend(WHILE_STEPS)
-        run.call_depth += 1
-        # A call writes only to its own variables, which the branch that makes it need not merge.
-        journal, run.journal = run.journal, None
-        try:
-            action(frame)
-        finally:
-            run.journal = journal
-            run.call_depth -= 1
-        run.place = place
-        if frame[0] is None and function.result != VOID:
-            raise Fault(f"`{name}` ends without returning a value")
-        return frame[0]
-
-    return call

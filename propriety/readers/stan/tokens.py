@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from propriety.errors import InputError, Place
 from propriety.readers.stan.source import MAX_PROGRAM_BYTES, Source
@@ -53,6 +54,7 @@ class Token:
     line: int
     column: int
     line_text: str
+    accumulates: bool = False  # It is `target`, or `jacobian` in a program that has no variable of that name.
 
     @property
     def place(self) -> Place:
@@ -120,6 +122,8 @@ def _stray(token: Token) -> InputError:
 def _in_context(tokens: list[Token]) -> Iterator[Token]:
     """The tokens, with those that depend on their neighbours settled."""
     depth, assigned, skip = 0, False, False
+    # Older programs may declare `jacobian`, and then use it other than before `+=`.
+    variable = any(first.value == "jacobian" and second.value != "+=" for first, second in pairwise(tokens))
     for position, token in enumerate(tokens):
         if skip:
             skip = False
@@ -131,6 +135,7 @@ def _in_context(tokens: list[Token]) -> Iterator[Token]:
             token.type = "PROJECTION"
         elif token.value == "<" and following.value == "-" and _adjacent(token, following) and not (depth or assigned):
             token.type, token.value, skip = "EQUALS", "=", True  # The old assignment, `<-`.
+        token.accumulates = token.value == "target" or (token.value == "jacobian" and not variable)
         depth += (token.value in ("(", "[")) - (token.value in (")", "]"))
         assigned = token.value != ";" and (assigned or token.type in ("EQUALS", "COMPOUND", "JUMP"))
         yield token

@@ -36,8 +36,6 @@ STEPS_PER_UNKNOWN = 4
 def declare_parameter(declaration: ast.Declaration, scope: Scope, frame: Frame) -> tuple[Value, list[Parameter]]:
     """The variable's value, and the parameters of the model that it is made of."""
     declared, run = declaration.type, scope.run
-    if declared.name == "int":
-        raise Fault(f"the parameter `{declaration.name}` cannot be an `int`")
     sizes = compile_shape(declared, scope)(frame)
     lower = evaluate_bound(declared.lower, -math.inf, declared, scope, frame)
     upper = evaluate_bound(declared.upper, math.inf, declared, scope, frame)

@@ -21,6 +21,7 @@ Value: TypeAlias = Any
 PLATE_INDEX = Symbol("j", integer=True)
 GENERAL_INDEX = symbol(PLATE_INDEX)
 MAX_ENTRIES = 12_000_000
+UNSUPPORTED_TYPE = "tuples and complex numbers are not supported"
 SHIFTED = np.dtype([("datum", float), ("shift", object)])
 
 

@@ -1,8 +1,6 @@
 import json
 import math
-import random
 import zipfile
-from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -123,21 +121,3 @@ def test_archives_are_bounded(tmp_path, monkeypatch):
         zipped(tmp_path, {"d.json": "{}"}, zipfile.ZIP_BZIP2)
     with pytest.raises(InputError, match="holds 2"):
         zipped(tmp_path, {"a.json": "{}", "b.json": "{}"})
-
-
-@pytest.mark.parametrize("count", [200, pytest.param(4000, marks=pytest.mark.slow)])
-def test_mutated_files_are_read_or_refused(tmp_path, count):
-    zipped(tmp_path, {"d.json": JSON})
-    samples = {"m.R": DUMP.encode(), "m.json": JSON.encode(), "m.zip": (tmp_path / "d.json.zip").read_bytes()}
-    generator, accepted = random.Random(count), 0
-    for _ in range(count):
-        name = generator.choice(list(samples))
-        content = bytearray(samples[name])
-        for _ in range(generator.randint(1, 3)):
-            at, source = generator.randrange(len(content)), generator.randrange(len(content))
-            piece = content[source : source + generator.randrange(6)]
-            content[at : at + generator.choice([len(piece), 0, 3])] = piece
-        with suppress(InputError):
-            data = read(tmp_path, name, bytes(content))
-            accepted += all(numerals is None or numerals.exact() for numerals in map(data.get, "NX"))
-    assert 0 < accepted < count

@@ -8,8 +8,6 @@ import json
 import math
 import os
 import re
-import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -17,6 +15,7 @@ import numpy as np
 import pytest
 
 from propriety.readers.stan import read_stan
+from tests.readers.stan import cmdstan
 from tests.readers.stan.evaluation import log_density
 
 PROGRAM = Path(__file__).with_name("tour.stan")
@@ -56,27 +55,9 @@ POINTS = [
 ]
 
 
-def from_cmdstan(executable, data, at):
-    """The target on the constrained scale, or None where Stan rejects the point or gives it no density."""
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in (("data.json", data), ("point.json", at)):
-            Path(folder, name).write_text(json.dumps(content))
-        arguments = (
-            "log_prob jacobian=0 constrained_params=point.json data file=data.json output file=out.csv sig_figs=12"
-        )
-        if subprocess.run([executable, *arguments.split()], cwd=folder, capture_output=True).returncode:
-            return None
-        rows = [line for line in Path(folder, "out.csv").read_text().splitlines() if not line.startswith("#")]
-    target = float(rows[1].split(",")[0])
-    return target if math.isfinite(target) else None
-
-
 def record(folder):
-    executable = Path(folder, "tour")
-    if not executable.exists():
-        shutil.copy(PROGRAM, folder)
-        subprocess.run(["make", "-C", os.environ["CMDSTAN"], "O=0", executable], check=True)
-    return {str(part): [from_cmdstan(executable, DATA | {"part": part}, at) for at in POINTS] for part in PARTS}
+    executable = cmdstan.compiled(Path(os.environ["CMDSTAN"]), PROGRAM, folder)
+    return {str(n): [cmdstan.log_density(executable, DATA | {"part": n}, at) for at in POINTS] for n in PARTS}
 
 
 @pytest.mark.parametrize("part", PARTS)

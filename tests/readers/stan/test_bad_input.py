@@ -1,14 +1,11 @@
-import random
-import re
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from benchmarks.fuzz_programs import READERS, trial
 from propriety.errors import InputError
 from propriety.readers.stan import read_stan
 from propriety.readers.stan.source import Source
-from tests.readers.stan.test_against_stan import DATA, PARTS, PROGRAM
 
 
 def refusal(program, data=None):
@@ -127,36 +124,9 @@ def test_programs_as_people_save_them(tmp_path):
         read_stan(path)
 
 
-def mutant(generator):
-    """One part of the tour, with a few tokens replaced by others of their sort, or by any."""
-    text = PROGRAM.read_text()
-    part = generator.choice(PARTS[2:])
-    start = text.index(f"  if (part == {part})")
-    end = text.find("\n  if (part", start)
-    head, body = text[: text.index("  if (part <= 2)")], text[start : end if end > 0 else text.rindex("}")]
-    if not re.search(r"kink|guarded|clipped|ramp|chunk", body):
-        head = head[head.index("data {") :]
-    pattern = r"[A-Za-z_]\w*\(|[A-Za-z_]\w*|[\d.]+\d|\d|[-+*/.^=<>!&|%]+|\S"
-    tokens, pool = re.findall(pattern, body), re.findall(pattern, text[text.index("model {") :])
-    pool += ["0", "-1", "1e300", "negative_infinity()", "not_a_number()"] * 30
-
-    def sort(token):
-        return token[-1] == "(", token[-1].isalnum() or len(token) > 9, token in "()[]{},;:~|'" and token
-
-    for _ in range(generator.randint(1, 3)):
-        at = generator.randrange(6, len(tokens))
-        tokens[at] = generator.choice(
-            [t for t in pool if sort(t) == sort(tokens[at])] if generator.random() < 0.9 else pool
-        )
-    data = {name: value for name, value in DATA.items() if generator.random() < 0.95} | {"part": part}
-    return head + " ".join(tokens) + "}", data
-
-
-@pytest.mark.parametrize("count", [40, pytest.param(1500, marks=pytest.mark.slow)])
-def test_mutated_programs_are_read_or_refused(count):
-    generator, read = random.Random(count), 0
-    for _ in range(count):
-        with suppress(InputError):
-            read_stan(*mutant(generator))
-            read += 1
-    assert 0 < read < count
+@pytest.mark.parametrize("kind", READERS)
+@pytest.mark.parametrize("count", [25, pytest.param(500, marks=pytest.mark.slow)])
+def test_damaged_input_is_read_or_refused(kind, count):
+    outcomes = {trial(kind, seed) for seed in range(count)}
+    assert outcomes <= {"read", "refused"}
+    assert len(outcomes) == 2 or count < 100

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from propriety.readers.stan.kinds import Kind
 from propriety.readers.stan.library.densities import find_density
-from propriety.readers.stan.library.signatures import Builtin, find
+from propriety.readers.stan.library.signatures import Builtin, Use, find
 
 
-def builtin(name: str, kinds: Sequence[Kind], statement: bool = False) -> Builtin | None:
-    return find(name, kinds) or find_density(name, kinds, statement)
+def builtin(name: str, kinds: Sequence[Kind], use: Use) -> Builtin | None:
+    return find(name, kinds) or find_density(name, kinds, use)

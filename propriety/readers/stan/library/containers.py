@@ -4,7 +4,7 @@ import math
 from decimal import MAX_PREC, Decimal, localcontext
 from fractions import Fraction
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, product
 
 import numpy as np
 
@@ -24,8 +24,8 @@ from propriety.model.graph import (
     symbol,
     vector,
 )
-from propriety.readers.stan.kinds import INT, INTS, MATRIX, REAL, ROW, VECTOR, Kind
-from propriety.readers.stan.library.scalars import log_sum_exp
+from propriety.readers.stan.kinds import INTS, MATRIX, REAL, ROW, VECTOR, Kind
+from propriety.readers.stan.library.scalars import in_range, log_sum_exp
 from propriety.readers.stan.library.signatures import define
 from propriety.readers.stan.run import Run
 from propriety.readers.stan.symbolic import plate_sum, size_term
@@ -48,9 +48,7 @@ from propriety.readers.stan.values import (
     whole,
 )
 
-
-def _same_base(kind: Kind) -> Kind:
-    return INT if kind.base == "int" else REAL
+_BY_ROWS = (MATRIX, ROW, Kind("row_vector", 1), Kind("real", 2))
 
 
 def _size(value: Value, axis: int = 0) -> Scalar:
@@ -82,6 +80,14 @@ def squares(value: Value) -> Scalar:
     return total(entrywise(lambda entry: power(entry, 2), value))
 
 
+def _squared_distance(first: Value, second: Value) -> Scalar:
+    return squares(entrywise(sub, first, second))
+
+
+def _squared_gap(run: Run, first: Scalar, second: Scalar) -> Scalar:
+    return run.may_throw(_squared_distance(first, second))
+
+
 def _variance(value: Array) -> Scalar:
     return 0 if value.size == 1 else div(squares(entrywise(sub, value, _mean(value))), value.size - 1)
 
@@ -103,7 +109,8 @@ def _order(value: Array, descending: bool = False) -> Array:
     return array_of([i + 1 for i in sorted(range(len(numbers)), key=numbers.__getitem__, reverse=descending)])
 
 
-def _sorted(value: Array, descending: bool = False) -> Array:
+def _sorted(run: Run, value: Array, descending: bool = False) -> Array:
+    run.rejects_nan(value)
     numbers = entries(value)
     if Node not in map(type, numbers):
         return array_of(sorted(numbers, reverse=descending))
@@ -138,6 +145,10 @@ def _joined(axis: int, *parts: Value) -> Array:
     return np.concatenate(alike(*arrays), axis)
 
 
+def _side_by_side(axis: int, *parts: Array) -> Array:
+    return _joined(axis, *(as_matrix(part, axis) for part in parts))
+
+
 def _stacked(*items: Value) -> Array:
     if not items or type(items[0]) is not np.ndarray:
         return array_of(items)
@@ -170,6 +181,8 @@ def _reshaped(value: Array, rows: Value, columns: Value, column_major: Value = 1
 
 def _linspaced(count: Value, low: Scalar, high: Scalar) -> Array:
     (count,) = checked_shape([count])
+    if apply("less", high, low) == 1:
+        raise Fault("the upper end of a sequence is below its lower end")
     step = div(sub(high, low), max(count - 1, 1))
     return array_of([sub(high, mul(count - 1 - i, step)) for i in range(count)])
 
@@ -194,7 +207,7 @@ def _softmax(value: Array) -> Array:
 
 def _mixture(run: Run, weights: list[Scalar], logs: list[Scalar]) -> Scalar:
     same_shape((len(weights),), (len(logs),))
-    return run.may_throw(log_sum_exp(*map(add, map(log, weights), logs)))  # type: ignore[no-any-return]
+    return run.may_throw(log_sum_exp(*map(add, map(log, weights), logs)))
 
 
 def _general_mixture(run: Run, weights: Array, logs: Array) -> Scalar:
@@ -202,8 +215,9 @@ def _general_mixture(run: Run, weights: Array, logs: Array) -> Scalar:
     for weight in entries(weights):
         if not (type(weight) is Node and weight.op == "softmax"):
             run.require(apply("less_equal", weight, 1))
-    if -math.inf in entries(logs):
-        run.require(0)
+    for term in entries(logs):
+        if not run.ranges(term).above(-math.inf):
+            run.require(apply("less", -math.inf, term))
     return add(*(_mixture(run, entries(weights), entries(row)) for row in (logs if logs.ndim == 2 else [logs])))
 
 
@@ -244,28 +258,32 @@ define(
 )
 define("dims", "any", "ints", lambda x: array_of(np.shape(x)))
 
-define("sum", "container", _same_base, total, plates=True)
-define("prod", "container", _same_base, lambda x: product_of(entries(x)))
-define("mean", "container", "real", _mean, plates=True)
-define("variance", "container", "real", _variance)
-define("sd", "container", "real", lambda x: sqrt(_variance(x)))
-define("dot_self", "list", "real", squares, plates=True)
+define("sum", "ints", "int", in_range(total), plates=True)
+define("prod", "ints", "int", in_range(lambda x: product_of(entries(x))))
+define("sum", "flat", "real", total, plates=True)
+define("prod", "flat", "real", lambda x: product_of(entries(x)))
+define("mean", "flat", "real", _mean, plates=True)
+define("variance", "flat", "real", _variance)
+define("sd", "flat", "real", lambda x: sqrt(_variance(x)))
+define("dot_self", "line", "real", squares, plates=True)
 define("norm1", "list", "real", lambda x: total(entrywise(partial(apply, "abs"), x)))
 define("norm2", "list", "real", lambda x: sqrt(squares(x)))
-define("squared_distance", "any any", "real", lambda x, y: squares(entrywise(sub, x, y)), plates=True)
-define("distance", "any any", "real", lambda x, y: sqrt(squares(entrywise(sub, x, y))))
+define("squared_distance", "line line", "real", _squared_distance, plates=True)
+define("squared_distance", "real real", "real", _squared_gap, stateful=True)
+define("distance", "line line", "real", lambda x, y: sqrt(_squared_distance(x, y)))
 for _which, _empty in (("max", -math.inf), ("min", math.inf)):
     define(_which, "ints", "int", partial(_extreme, _which))
-    define(_which, "container", "real", partial(_extreme, _which, empty=_empty))
-define("log_sum_exp", "container", "real", lambda x: log_sum_exp(*entries(x)))
+    define(_which, "flat", "real", partial(_extreme, _which, empty=_empty))
+define("log_sum_exp", "flat", "real", lambda x: log_sum_exp(*entries(x)))
 define("log_mix", "real real real", "real", lambda run, w, a, b: _mixture(run, [w, sub(1, w)], [a, b]), stateful=True)
-define("log_mix", "list container", "real", _general_mixture, stateful=True)
+for _patterns in ("list list", "list lines"):
+    define("log_mix", _patterns, "real", _general_mixture, stateful=True)
 define("hmm_marginal", "matrix matrix vector", "real", _hidden_markov, stateful=True)
-define("softmax", "list", "same", _softmax)
-define("log_softmax", "list", "same", lambda x: entrywise(log, _softmax(x)))
+define("softmax", "vector", "same", _softmax)
+define("log_softmax", "vector", "same", lambda x: entrywise(log, _softmax(x)))
 define("cumulative_sum", "list", "same", lambda x: array_of(list(accumulate(entries(x), add))))
-define("sort_asc", "list", "same", _sorted)
-define("sort_desc", "list", "same", partial(_sorted, descending=True))
+define("sort_asc", "list", "same", _sorted, stateful=True)
+define("sort_desc", "list", "same", partial(_sorted, descending=True), stateful=True)
 define("sort_indices_asc", "list", "ints", _order)
 define("sort_indices_desc", "list", "ints", partial(_order, descending=True))
 define("rank", "list int", "int", lambda x, i: total(entrywise(partial(apply, "less"), x, select(x, [i]))))
@@ -285,7 +303,9 @@ for _suffix, _result in (("vector", "vector"), ("row_vector", "row"), ("array", 
     define(f"zeros_{_suffix}", "int", _result, partial(_repeated, 0))
     define(f"ones_{_suffix}", "int", _result, partial(_repeated, 1))
     define(f"one_hot_{_suffix}", "int int", _result, _one_hot)
-    define(f"linspaced_{_suffix}", "int real real", _result, _linspaced_integers if _result == "ints" else _linspaced)
+    if _result != "ints":
+        define(f"linspaced_{_suffix}", "int real real", _result, _linspaced)
+define("linspaced_int_array", "int int int", "ints", _linspaced_integers)
 define("uniform_simplex", "int", "vector", lambda n: filled([n], div(1, n)))
 
 define("transpose", "grid", _transposed_kind, lambda x: x if type(x) is Plate else x.T, plates=True)
@@ -293,26 +313,25 @@ for _name, _result in (("to_vector", "vector"), ("to_row_vector", "row")):
     define(_name, "list", _result, lambda x: x, plates=True)
     define(_name, "matrix", _result, _by_columns)
 define("to_array_1d", "grid", "reals", _by_columns)
-define("to_array_1d", "array", lambda kind: Kind(_same_base(kind).base, 1), np.ravel)
+define("to_array_1d", "scalars", lambda kind: Kind(kind.base, 1), np.ravel)
 define("to_array_2d", "matrix", lambda kind: Kind("real", 2), lambda x: x)
 define("to_matrix", "vector", "matrix", partial(as_matrix, axis=1))
-define("to_matrix", "container", "matrix", partial(as_matrix, axis=0))
-define("to_matrix", "container int int", "matrix", _reshaped)
-define("to_matrix", "container int int int", "matrix", _reshaped)
+define("to_matrix", "container", lambda kind: MATRIX if kind.real in _BY_ROWS else None, partial(as_matrix, axis=0))
+define("to_matrix", "flat int int", "matrix", _reshaped)
+define("to_matrix", "flat int int int", "matrix", _reshaped)
 
 define("row", "matrix int", "row", lambda x, i: select(x, [i]))
 define("col", "matrix int", "vector", lambda x, j: select(x.T, [j]))
-define("head", "container int", "same", lambda x, n: select(x, [_segment(1, n)]))
-define("tail", "container int", "same", lambda x, n: select(x, [_segment(len(x) - whole(n) + 1, n)]))
-define("segment", "container int int", "same", lambda x, i, n: select(x, [_segment(i, n)]))
+define("head", "sequence int", "same", lambda x, n: select(x, [_segment(1, n)]))
+define("tail", "sequence int", "same", lambda x, n: select(x, [_segment(len(x) - whole(n) + 1, n)]))
+define("segment", "sequence int int", "same", lambda x, i, n: select(x, [_segment(i, n)]))
 define("block", "matrix int int int int", "matrix", lambda x, i, j, m, n: select(x, [_segment(i, m), _segment(j, n)]))
 define("sub_col", "matrix int int int", "vector", lambda x, i, j, n: select(x, [_segment(i, n), j]))
 define("sub_row", "matrix int int int", "row", lambda x, i, j, n: select(x, [i, _segment(j, n)]))
-define("reverse", "container", "same", lambda x: x[::-1])
+define("reverse", "sequence", "same", lambda x: x[::-1])
 define("append_array", "array array", _either, partial(_joined, 0))
-for _name, _line, _axis in (("append_row", "vector", 0), ("append_col", "row", 1)):
+for _name, _line, _across, _axis in (("append_row", "vector", "row", 0), ("append_col", "row", "vector", 1)):
     for _patterns in (f"{_line} {_line}", f"real {_line}", f"{_line} real"):
         define(_name, _patterns, _line, partial(_joined, 0))
-    define(
-        _name, "grid grid", "matrix", partial(lambda axis, *xs: _joined(axis, *(as_matrix(x, axis) for x in xs)), _axis)
-    )
+    for _first, _second in product(("matrix", _across), repeat=2):
+        define(_name, f"{_first} {_second}", "matrix", partial(_side_by_side, _axis))

@@ -5,19 +5,20 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from operator import contains
 
 import numpy as np
 
 from propriety.model.distributions import DISTRIBUTIONS
-from propriety.model.graph import Node, Scalar, add, apply, div, exp, is_op, is_rational, node, vector
-from propriety.readers.stan.kinds import REAL, Kind
+from propriety.model.graph import Node, Scalar, add, apply, div, exp, is_rational, node, vector
+from propriety.readers.stan.conditions import never_nan
+from propriety.readers.stan.kinds import INT, INTS, MATRIX, REAL, REALS, ROW, VECTOR, Kind
+from propriety.readers.stan.library import edges
 from propriety.readers.stan.library.containers import total
 from propriety.readers.stan.library.matrices import as_node, product, symmetrized
 from propriety.readers.stan.library.scalars import is_minus_infinity
-from propriety.readers.stan.library.signatures import Builtin
+from propriety.readers.stan.library.signatures import Builtin, Use
 from propriety.readers.stan.run import Run
-from propriety.readers.stan.symbolic import plate_sum
 from propriety.readers.stan.values import (
     Array,
     Fault,
@@ -46,22 +47,32 @@ _LINEAR_MODELS = {
     )
 }  # fmt: skip
 _ON_LINK_SCALE = {"poisson_log": "poisson", "bernoulli_logit": "bernoulli"}
+# The table has these for other readers.
+_NOT_STANS = ("moyal", "wald")
+_WITHOUT_TAILS = frozenset(("bernoulli_logit", "binomial_logit", "poisson_log", "neg_binomial_2_log", "hypergeometric"))
 
-# Outside the support Stan gives these a density of zero. For every other it rejects the point.
-_ZERO_OUTSIDE = frozenset(
-    ("inv_gamma", "inv_chi_square", "scaled_inv_chi_square", "weibull", "pareto", "uniform", "beta_binomial")
-)
+_LINES = (VECTOR, ROW, Kind("vector", 1), Kind("row_vector", 1))
+_SCALARS = (INT, REAL, INTS, REALS, VECTOR, ROW)
 
 
-def find_density(name: str, kinds: Sequence[Kind], statement: bool = False) -> Builtin | None:
-    """A function such as `normal_lpdf`. In a distribution `statement` the terms go straight to the target."""
+def find_density(name: str, kinds: Sequence[Kind], use: Use) -> Builtin | None:
+    """A function such as `normal_lpdf`."""
     for split in (match for suffix in _OPERATIONS if (match := re.fullmatch(rf"(\w+)_({suffix})", name))):
         family, suffix = split.groups()
-        if family in DISTRIBUTIONS or family in _LINEAR_MODELS or family == "std_normal":
+        if _exists(family, suffix):
             if not _fits(family, kinds):
                 raise Fault(f"`{name}` does not take the arguments ({', '.join(map(str, kinds))})")
-            return Builtin(REAL, partial(_evaluate, family, suffix, statement), stateful=True, plates=True)
+            return Builtin(REAL, partial(_evaluate, family, suffix, use), stateful=True, plates=True)
     return None
+
+
+def _exists(family: str, suffix: str) -> bool:
+    entry = DISTRIBUTIONS.get("normal" if family == "std_normal" else _LINEAR_MODELS.get(family, family))
+    if entry is None or family in _NOT_STANS:
+        return False
+    if _OPERATIONS[suffix] == "density":
+        return suffix == "log" or suffix.endswith("mf") == entry.discrete
+    return family not in _LINEAR_MODELS and family not in _WITHOUT_TAILS and not any(map(_rank, entry.domains))
 
 
 def _rank(domain: str) -> int:
@@ -69,124 +80,86 @@ def _rank(domain: str) -> int:
 
 
 def _fits(family: str, kinds: Sequence[Kind]) -> bool:
+    allowed = _allowed_kinds(family)
+    return len(allowed) == len(kinds) and all(map(contains, allowed, kinds))
+
+
+def _allowed_kinds(family: str) -> list[Sequence[Kind]]:
     if family in _LINEAR_MODELS:
-        plain = _LINEAR_MODELS[family]
-        at = 1 + (plain == "binomial_logit")
-        width = 2 if plain == "ordered_logistic" else 3
-        linear = kinds[at : at + width]
-        ranks = [kind.rank for kind in linear]
-        if len(linear) < width or not 1 <= ranks[0] <= 2 or ranks[-1] != 1 + (plain == "categorical_logit"):
-            return False
-        if plain == "categorical_logit" and ranks[1] != 1:
-            return False
-        return _fits(plain, [*kinds[:at], Kind("vector"), *kinds[at + width :]])
+        plain = _allowed_kinds(_LINEAR_MODELS[family])
+        if family == "categorical_logit_glm":
+            return [plain[0], (MATRIX, ROW), (VECTOR,), (MATRIX,)]
+        if family == "ordered_logistic_glm":
+            return [plain[0], (MATRIX, ROW), (VECTOR,), (VECTOR,)]
+        at = 1 + (family == "binomial_logit_glm")
+        return [*plain[:at], (MATRIX, ROW), (INT, REAL, VECTOR), (VECTOR,), *plain[at + 1 :]]
     domains = ("real",) if family == "std_normal" else DISTRIBUTIONS[family].domains
-    return len(domains) == len(kinds) and all(
-        0 <= kind.rank - _rank(domain) <= 1 and kind.base != "void" and (kind.base == "int" or domain not in _INTEGERS)
-        for domain, kind in zip(domains, kinds, strict=True)
-    )
+    return [_kinds_of(domain, domains) for domain in domains]
 
 
-def _evaluate(family: str, suffix: str, statement: bool, run: Run, *arguments: Value) -> Scalar:
-    if family == "std_normal":
-        family, arguments = "normal", (*arguments, 0, 1)
-    elif family in _LINEAR_MODELS:
-        family = _LINEAR_MODELS[family]
-        arguments = _with_predictor(run, family, *arguments)
+def _kinds_of(domain: str, domains: Sequence[str]) -> Sequence[Kind]:
+    if domain in _INTEGERS:
+        return (INTS,) if domain == "counts" else (INT, INTS)
+    if _rank(domain) == 1:
+        return _LINES[::2] if domain == "ordered" else (VECTOR,) if domains[0] in _INTEGERS else _LINES
+    return (MATRIX,) if _rank(domain) else (INT, REAL) if 2 in map(_rank, domains) else _SCALARS
+
+
+def _evaluate(family: str, suffix: str, use: Use, run: Run, *arguments: Value) -> Scalar:
     operation = _OPERATIONS[suffix]
-    plate = next((argument for argument in arguments if type(argument) is Plate), None)
-    if plate:
-        if any(map(_rank, DISTRIBUTIONS[family].domains)):
-            raise NotUnderstood(f"`{family}` is applied to a container of symbolic size")
-        _check_shared(run, family, arguments)
-        terms = [entrywise(partial(node, operation, family), *arguments).entry]
-    else:
-        terms = [node(operation, family, *row) for row in _observations(run, family, arguments)]
-        if family in _ON_LINK_SCALE:
-            terms = [_off_link_scale(term) for term in terms]
-    dropped = statement or suffix in ("lupdf", "lupmf")
-    if dropped and family in _ZERO_OUTSIDE:
-        _check_kept(terms)
-    logs: list[Any] = [plate_sum(terms[0], plate.size)] if plate else terms
-    if statement:
-        for term in logs:
-            run.increment(term)
+    terms, plate = _terms(operation, family, run, arguments)
+    if not terms:
+        return int(suffix == "cdf")
+    dropped = use.statement or suffix in ("lupdf", "lupmf")
+    if dropped:
+        edges.check_dropped(run, terms, use.differentiated)
+    if operation != "density" and (plate or len(terms) > 1):
+        edges.check_tails(run, terms)
+
+    def over_all(entry: Scalar) -> Value:
+        return Plate(plate.size, entry) if plate else entry
+
+    if use.statement:
+        for term in terms:
+            run.increment(over_all(term))
         return 0
-    for i, (term, log) in enumerate(zip(terms, logs, strict=True)):
-        if operation == "density" and _has_no_chance(run, term):
-            logs[i] = -math.inf
+    logs: list[Scalar] = []
+    for term in terms:
+        if operation == "density" and edges.has_no_chance(run, term):
+            logs.append(total(over_all(-math.inf)))
             continue
-        support = _support(term) if operation != "density" or family not in _ZERO_OUTSIDE else 1
+        logs.append(log := total(over_all(term if operation == "density" else edges.tail(run, term))))
+        support = edges.support(term)
         if operation != "density" or type(support) is not Node:
-            _require_each(run, support, plate)
-        elif plate:
-            run.supports[log] = (apply("defined", plate_sum(apply("require", support), plate.size)), run.place)
-        else:
-            run.supports[log] = (support, run.place)
+            run.require_each(over_all(support), "a variate is outside the support of its distribution")
+        elif type(log) is Node:
+            run.supports[log] = apply("defined", total(over_all(apply("require", support)))) if plate else support
         run.may_throw(log)
         if dropped:
             run.unnormalized[term] = run.place
     return exp(add(*logs)) if suffix == "cdf" else add(*logs)
 
 
+def _terms(operation: str, family: str, run: Run, arguments: Sequence[Value]) -> tuple[list[Node], Plate | None]:
+    """A node for each observation, or the one for the general entry with a container that has their number."""
+    if family == "std_normal":
+        family, arguments = "normal", (*arguments, 0, 1)
+    elif family in _LINEAR_MODELS:
+        family = _LINEAR_MODELS[family]
+        arguments = _with_predictor(run, family, *arguments)
+    if plate := next((argument for argument in arguments if type(argument) is Plate), None):
+        if any(map(_rank, DISTRIBUTIONS[family].domains)):
+            raise NotUnderstood(f"`{family}` is applied to a container of symbolic size")
+        _check_shared(run, family, arguments, plate)
+        return [entrywise(partial(node, operation, family), *arguments).entry], plate
+    terms = [node(operation, family, *row) for row in _observations(run, family, arguments)]
+    return list(map(_off_link_scale, terms)) if family in _ON_LINK_SCALE else terms, None
+
+
 def _off_link_scale(term: Node) -> Node:
     """Stan allows these a predictor of -inf, as from an exposure of 0."""
     family, outcome, predictor = term.args
     return node(term.op, _ON_LINK_SCALE[family], outcome, 0) if is_minus_infinity(predictor) else term
-
-
-def _has_no_chance(run: Run, term: Node) -> bool:
-    """Whether the outcome has probability 0 everywhere, which in a mixture does not reject the point."""
-    match term.args:
-        case ("categorical", outcome, chances) if chances.args[outcome - 1] == 0:
-            run.require(node("is_simplex", chances))
-            return True
-        case ("bernoulli", 1, 0) | ("bernoulli", 0, 1):
-            return True
-        case ("binomial", int(outcome), int(trials), 0 | 1 as chance):
-            return 0 <= outcome <= trials and outcome != trials * chance
-        case ("poisson", int(outcome), 0):
-            return outcome > 0
-    return False
-
-
-def _require_each(run: Run, condition: Scalar, plate: Plate | None) -> None:
-    if plate and condition != 1:
-        run.increment(plate_sum(apply("require", condition), plate.size))
-    else:
-        run.require(condition, "a variate is outside the support of its distribution")
-
-
-def _support(term: Node) -> Scalar:
-    """The condition on the variate without which Stan rejects the point."""
-    family, variate, *arguments = term.args
-    entry = DISTRIBUTIONS[family]
-    domain = entry.domains[0]
-    if term.op != "density" and entry.discrete:
-        return 1
-    conditions = []
-    if domain in ("positive", "nonnegative", "count", "binary", "open_unit"):
-        conditions.append(apply("less_equal", 0, variate))
-    if domain in ("binary", "open_unit") or family.startswith("binomial"):
-        conditions.append(apply("less_equal", variate, arguments[0] if domain == "count" else 1))
-    if family == "pareto_type_2":
-        conditions.append(apply("less_equal", arguments[0], variate))
-    if domain == "simplex":
-        conditions.append(node("is_simplex", variate))
-    if domain in ("covariance", "correlation"):
-        conditions.append(node("is_positive_definite", variate))
-    conditions = [condition for condition in conditions if condition != 1]
-    return 0 if 0 in conditions else conditions[0] if len(conditions) == 1 else apply("and", *conditions)
-
-
-def _check_kept(terms: Sequence[Node]) -> None:
-    """Stan drops a term without parameters even where it is log 0, unless it computes it from local variables."""
-    for term in terms:
-        if not term.varies:
-            entry, values = DISTRIBUTIONS[term.args[0]], term.args[1:]
-            margins = [*(entry.needs(*values) if entry.needs else ()), *values[:1] * (entry.domains[0] != "real")]
-            if any(type(margin) is Node or margin < 0 for margin in margins):
-                raise NotUnderstood("data may lie outside the support of a distribution that Stan drops as constant")
 
 
 def _observations(run: Run, family: str, arguments: Sequence[Value]) -> Iterator[Sequence[Value]]:
@@ -226,12 +199,14 @@ def _check_sizes(family: str, arguments: Sequence[Value]) -> None:
                 raise Fault(f"the outcome {outcome} is not one of the {categories} categories")
 
 
-def _check_shared(run: Run, family: str, arguments: Sequence[Value]) -> None:
-    """Stan checks the arguments that all observations share even when there are no observations."""
+def _check_shared(run: Run, family: str, arguments: Sequence[Value], plate: Plate | None = None) -> None:
+    """For some distributions Stan checks the arguments that all observations share even when there are none."""
     for domain, argument in zip(DISTRIBUTIONS[family].domains[1:], arguments[1:], strict=True):
-        if type(argument) in (np.ndarray, Plate) or (domain == "real" and not is_op(argument, "undefined")):
+        left_out = type(argument) is Node and argument.symbolic and not argument.varies
+        if left_out or type(argument) in (np.ndarray, Plate):
             continue
-        if not run.ranges.inside(argument, domain) and (type(argument) is not Node or argument.varies):
+        valid = (domain == "real" and never_nan(argument)) or run.ranges.inside(argument, domain)
+        if not valid and (plate is None or run.may_be_empty(plate.size)):
             raise NotUnderstood("Stan may or may not check the arguments of a distribution without observations")
 
 

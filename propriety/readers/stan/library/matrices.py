@@ -18,6 +18,7 @@ from propriety.readers.stan.values import (
     Fault,
     NotUnderstood,
     Plate,
+    Rejected,
     Value,
     array_of,
     checked_shape,
@@ -62,7 +63,8 @@ def product(run: Run, left: Array, right: Array) -> Value:
         return array_of([node("row_dot", table, i, column) for i in range(len(rows)) for column in vectors], shape)
     run.spend(rows.size * len(columns) // 4)
     row_lists, column_lists = exact(rows).tolist(), exact(columns).tolist()
-    if len(right) > 8 and any(map(graph.varies, (*nodes_in(rows), *nodes_in(columns)))):
+    dense = all(0 not in row for row in row_lists)  # A triangular matrix keeps its shape in `graph.dot`.
+    if dense and len(right) > 8 and any(map(graph.varies, (*nodes_in(rows), *nodes_in(columns)))):
         row_nodes, column_nodes = list(map(graph.vector, row_lists)), list(map(graph.vector, column_lists))
         return array_of([node("dot", row, column) for row in row_nodes for column in column_nodes], shape)
     return array_of([graph.dot(row, column) for row in row_lists for column in column_lists], shape)
@@ -194,8 +196,9 @@ def _symmetric_form(run: Run, matrix: Array, other: Array) -> Value:
 
 def _matrix_power(run: Run, matrix: Array, exponent: Value) -> Array:
     if whole(exponent) < 0:
-        return _matrix_power(run, _inverse(matrix), -exponent)
+        raise Rejected("`matrix_power` is given a negative exponent")
     if exponent < 2:
+        run.rejects_nan(matrix)
         return _square(matrix) if exponent else _diagonal_matrix(filled([len(_square(matrix))], 1))
     half = _matrix_power(run, matrix, exponent // 2)
     return product(run, product(run, half, half), _matrix_power(run, matrix, exponent % 2))  # type: ignore[no-any-return]
@@ -266,6 +269,7 @@ def _covariance(correlation: Callable[[Scalar], Scalar], run: Run, *arguments: V
     for positive in (magnitude, *entries(scale)):
         run.require(apply("less", 0, positive))
     first, second = exact(points[0]), exact(points[-1])
+    run.rejects_nan(*points)
     run.spend(len(first) * len(second))
 
     def entry(i: int, j: int) -> Scalar:
@@ -298,7 +302,8 @@ def _dots(left: Array, right: Array) -> Array:
 
 
 define("* multiply", "row vector", "real", dot, plates=True)
-define("dot_product", "list list", "real", dot, plates=True)
+for _patterns in ("line line", "reals reals"):
+    define("dot_product", _patterns, "real", dot, plates=True)
 define("* multiply", "vector row", "matrix", lambda run, x, y: product(run, x[:, None], y[None]), stateful=True)
 for _patterns, _result in (("matrix vector", "vector"), ("row matrix", "row"), ("matrix matrix", "matrix")):
     define("* multiply", _patterns, _result, product, stateful=True)
@@ -331,7 +336,8 @@ define("diag_matrix", "vector", "matrix", _diagonal_matrix)
 define("identity_matrix", "int", "matrix", lambda size: _diagonal_matrix(filled([size], 1)))
 define("diagonal", "matrix", "vector", np.diagonal)
 define("trace", "matrix", "real", lambda x: total(x.diagonal()))
-define("add_diag", "matrix any", "matrix", _plus_diagonal)
+for _patterns in ("matrix real", "matrix line"):
+    define("add_diag", _patterns, "matrix", _plus_diagonal)
 define("symmetrize_from_lower_tri", "matrix", "matrix", _lower_mirrored)
 define("determinant", "matrix", "real", _determinant)
 define("log_determinant", "matrix", "real", lambda x: log(apply("abs", _determinant(x))))
@@ -343,13 +349,15 @@ for _left, _right, _invert in (
     ("mdivide_left_spd", "mdivide_right_spd", _positive_definite_inverse),
     ("mdivide_left_tri_low", "mdivide_right_tri_low", lambda run, x: _inverse(_lower(x))),
 ):
-    define(_left, "matrix grid", lambda matrix, other: other, partial(_solve, _invert), stateful=True)
-    define(_right, "grid matrix", "same", partial(_solve_right, _invert), stateful=True)
+    for _column, _row in (("vector", "row"), ("matrix", "matrix")):
+        define(_left, f"matrix {_column}", _column, partial(_solve, _invert), stateful=True)
+        define(_right, f"{_row} matrix", _row, partial(_solve_right, _invert), stateful=True)
 define("qr_thin_Q", "matrix", "matrix", lambda run, x: _thin_qr(run, x)[0], stateful=True)
 define("qr_thin_R", "matrix", "matrix", lambda run, x: _thin_qr(run, x)[1], stateful=True)
 define("csr_matrix_times_vector", "int int vector ints ints vector", "vector", _sparse_product)
 for _part, _result in (("w", "vector"), ("v", "ints"), ("u", "ints")):
     define(f"csr_extract_{_part}", "matrix", _result, partial(_sparse_part, _part))
 for _names, _correlation in _CORRELATIONS.items():
-    for _patterns in ("array real any", "array array real any"):
-        define(_names, _patterns, "matrix", partial(_covariance, _correlation), stateful=True)
+    for _points, _scale in (("reals", "real"), ("lines", "real"), ("lines", "reals")):
+        for _patterns in (f"{_points} real {_scale}", f"{_points} {_points} real {_scale}"):
+            define(_names, _patterns, "matrix", partial(_covariance, _correlation), stateful=True)

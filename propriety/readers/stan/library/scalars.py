@@ -26,10 +26,20 @@ from propriety.model.graph import (
     sub,
 )
 from propriety.readers.stan.conditions import compare, negation, never_nan, truth, unless_nan
-from propriety.readers.stan.kinds import INT, Kind
-from propriety.readers.stan.library.signatures import define
+from propriety.readers.stan.kinds import REAL, Kind
+from propriety.readers.stan.library.signatures import ResultRule, define
 from propriety.readers.stan.run import Run
-from propriety.readers.stan.values import Array, NotUnderstood, Plate, Rejected, Value, entrywise, is_table, shifted
+from propriety.readers.stan.symbolic import plate_sum
+from propriety.readers.stan.values import (
+    Array,
+    NotUnderstood,
+    Plate,
+    Rejected,
+    Value,
+    entrywise,
+    is_table,
+    shifted,
+)
 
 HALF = Fraction(1, 2)
 SMALLEST_INT = -(2**31)
@@ -45,7 +55,7 @@ def quotient(top: Any, bottom: Any) -> Scalar:
     return div(top, bottom)
 
 
-def _in_range(function: Callable[..., Scalar]) -> Callable[..., Scalar]:
+def in_range(function: Callable[..., Scalar]) -> Callable[..., Scalar]:
     def checked(*operands: Scalar) -> Scalar:
         result = function(*operands)
         if type(result) is int and not SMALLEST_INT <= result < -SMALLEST_INT:
@@ -86,7 +96,9 @@ def _lgamma(x: Any) -> Scalar:
 
 
 def _gamma(run: Run, x: Any) -> Scalar:
-    if type(x) is int and 0 < x < 170:
+    if type(x) is int and x <= 0:
+        raise Rejected("`tgamma` is applied at a pole")
+    if type(x) is int and x < 170:
         return math.factorial(x - 1)
     return exp(_lgamma(x)) if run.ranges.positive(x) else node("tgamma", x)
 
@@ -204,37 +216,37 @@ _FUNCTIONS: dict[str, Callable[..., Scalar]] = {
     "ceil": _ceiling,
     "trunc": _truncated,
     "round": _rounded,
-    "step": lambda x: negation(compare("less", x, 0)),
     "fmax": partial(_extreme, "max"),
     "fmin": partial(_extreme, "min"),
     "fdim": lambda x, y: apply("max", sub(x, y), 0),
     "fmod": lambda x, y: sub(x, mul(y, _truncated(quotient(x, y)))),
-    "ldexp": lambda x, n: mul(x, power(2, n)),
-    "fma": lambda x, y, z: add(mul(x, y), z),
     "if_else": lambda condition, x, y: apply("select", truth(condition), x, y),
     # These never reject a point. The kernel knows nothing else of them.
     **{name: partial(lambda op, x: node(op, x), name) for name in ("cbrt", "digamma", "trigamma")},
 }  # fmt: skip
 
-# Outside their domains these make Stan reject the point, even if the value is not used.
+# Outside their domains these make Stan reject the point, even if the value is not used. The first two reject NaN too.
 _THROWING: dict[str, Callable[..., Scalar]] = {
     "Phi": lambda x: apply("Phi", x),
+    "inv_Phi std_normal_qf": lambda x: node("inv_Phi", x),
     "log1p": lambda x: log(add(1, x)),
     "log1m": log1m,
     "atanh": lambda x: mul(HALF, sub(log(add(1, x)), log1m(x))),
     "acosh": lambda x: log(add(x, sqrt(add(power(x, 2), -1)))),
-    "inv_Phi std_normal_qf": lambda x: node("inv_Phi", x),
-    "binary_log_loss": lambda y, p: mul(-1, apply("select", truth(y), log(p), log1m(p))),
-    "lbeta": _log_beta,
-    "lchoose binomial_coefficient_log": _log_choose,
-    "log_rising_factorial": lambda x, n: sub(_lgamma(add(x, n)), _lgamma(x)),
+}
+
+# The formulas of these have values where Stan rejects: there one of the margins that come with them is negative.
+_WITH_MARGINS: dict[str, tuple[Callable[..., Scalar], Callable[..., tuple[Scalar, ...]]]] = {
+    "lbeta": (_log_beta, lambda a, b: (a, b)),
+    "lchoose binomial_coefficient_log": (_log_choose, lambda n, k: (add(n, 1), add(k, 1), add(sub(n, k), 1))),
+    "log_rising_factorial": (lambda x, n: sub(_lgamma(add(x, n)), _lgamma(x)), lambda x, n: (-1 if x == 0 else x,)),
 }
 
 _ON_INTEGERS: dict[str, Callable[..., Scalar]] = {
     "+ add": lambda x, y: x + y,
     "- subtract": lambda x, y: x - y,
-    "* .* multiply": mul,
-    "/ %/% ./ divide": _whole_quotient,
+    "* .* multiply elt_multiply": mul,
+    "/ %/% ./ divide elt_divide": _whole_quotient,
     "%": lambda x, y: sub(x, mul(y, _whole_quotient(x, y))),
     "u- minus": lambda x: -x,
     "abs": lambda x: apply("abs", x),
@@ -254,7 +266,7 @@ _TO_INTEGERS: dict[str, Callable[..., Scalar]] = {
     "int_step": lambda x: compare("less", 0, x),
     "is_nan": lambda x: unless_nan(x, 0, 1),
     "is_inf": _is_infinite,
-    "to_int": _truncated,
+    "to_int": in_range(_truncated),
 }
 
 _CONSTANTS: dict[str, Scalar] = {
@@ -264,26 +276,48 @@ _CONSTANTS: dict[str, Scalar] = {
 
 
 def broadcast_kind(*kinds: Kind) -> Kind | None:
-    containers = {kind.real for kind in kinds if kind.rank} or {INT.real}
-    # An array of integers may also be paired with a vector.
-    if len(containers) == 2 and Kind("int", 1) in kinds:
-        containers.discard(Kind("real", 1))
+    """The type of a function that is applied entry by entry to containers of one type, and to scalars."""
+    containers = {kind.real for kind in kinds if kind.rank} or {REAL}
     return containers.pop() if len(containers) == 1 else None
+
+
+def _algebraic_kind(*kinds: Kind) -> Kind | None:
+    """Arrays have no arithmetic."""
+    return None if any(kind.dimensions for kind in kinds) else broadcast_kind(*kinds)
 
 
 def _arity(function: Callable[..., Scalar]) -> int:
     return len(signature(function).parameters)
 
 
-def _define_entrywise(names: str, function: Callable[..., Scalar], arity: int) -> None:
+def _define_entrywise(
+    names: str, function: Callable[..., Scalar], arity: int, result: ResultRule = broadcast_kind
+) -> None:
     define(names, "real " * arity, "real", function)
-    define(names, "any " * arity, broadcast_kind, partial(entrywise, function), plates=True)
+    define(names, "any " * arity, result, partial(entrywise, function), plates=True)
 
 
-def _throwing(function: Callable[..., Scalar], run: Run, *values: Value) -> Value:
-    result = entrywise(function, *values)
-    run.may_throw(node("plate_sum", result.entry, "j", result.size) if type(result) is Plate else result)
-    return result
+def _throwing(function: Callable[..., Scalar], passes_nan: bool, run: Run, value: Value) -> Value:
+    if type(value) is not Plate:
+        return entrywise(lambda x: run.may_throw(function(x), x if passes_nan else 0), value)
+    entry = function(value.entry)
+    run.may_throw(plate_sum(unless_nan(value.entry, entry, 0) if passes_nan else entry, value.size))
+    return Plate(value.size, entry)
+
+
+def _within_margins(
+    function: Callable[..., Scalar], margins: Callable[..., tuple[Scalar, ...]], run: Run, *values: Value
+) -> Value:
+    for position in range(len(margins(1, 1))):
+        margin = entrywise(lambda *xs, at=position: margins(*xs)[at], *values)
+        run.require_each(entrywise(lambda x: negation(compare("less", x, 0)), margin), "an argument is too small")
+    return entrywise(function, *values)
+
+
+def _log_loss(run: Run, outcome: Scalar, chance: Scalar) -> Scalar:
+    if type(outcome) is Node:
+        raise NotUnderstood("the outcome of `binary_log_loss` is not a known number")
+    return mul(-1, log(chance) if outcome else run.may_throw(log1m(chance), chance))
 
 
 def _centred(column: Array, centre: Scalar) -> Value:
@@ -294,32 +328,34 @@ def _centred(column: Array, centre: Scalar) -> Value:
 
 def _define_all() -> None:
     for names, function in _ON_INTEGERS.items():
-        define(names, "int " * _arity(function), "int", _in_range(function))
+        define(names, "int " * _arity(function), "int", in_range(function))
     for names, function in _TO_INTEGERS.items():
         define(names, "real " * _arity(function), "int", function)
     for name, constant in _CONSTANTS.items():
         define(name, "", "real", partial(lambda value: value, constant))
-    for names, function in (("abs", _FUNCTIONS["fabs abs"]), ("u-", partial(mul, -1))):
+    for names, function in (("abs", _FUNCTIONS["fabs abs"]), ("u- minus", partial(mul, -1))):
         define(names, "array", "same", partial(entrywise, function), plates=True)
-    define("to_int", "array", lambda kind: Kind("int", kind.dimensions), partial(entrywise, _truncated))
+    define("to_int", "scalars", lambda kind: Kind("int", kind.dimensions), partial(entrywise, _TO_INTEGERS["to_int"]))
     define("-", "vector real", "vector", _centred, plates=True)
     for names, function in (("+ add", add), ("- subtract", sub), (".* elt_multiply", mul), ("./ elt_divide", quotient)):
-        _define_entrywise(names, function, 2)
+        _define_entrywise(names, function, 2, _algebraic_kind)
+    _define_entrywise("fma", lambda x, y, z: add(mul(x, y), z), 3, _algebraic_kind)
     _define_entrywise("u- minus", partial(mul, -1), 1)
     for names, function in (("* multiply", mul), ("/ divide", quotient)):
         define(names, "real real", "real", function)
         define(names, "grid real", "same", partial(entrywise, function), plates=True)
-    define("* multiply", "real grid", broadcast_kind, partial(entrywise, mul), plates=True)
-    define("/ divide", "real grid", broadcast_kind, partial(entrywise, quotient), plates=True)
-    for which in ("max", "min"):
-        define(which, "real real", "real", partial(_extreme, which))
+        define(names, "real grid", broadcast_kind, partial(entrywise, function), plates=True)
+    define("step", "real", "real", lambda x: negation(compare("less", x, 0)))
+    define("ldexp", "any int", lambda x, n: x.real, partial(entrywise, lambda x, n: mul(x, power(2, n))), plates=True)
+    define("binary_log_loss", "int real", "real", _log_loss, stateful=True)
     define("tgamma", "any", broadcast_kind, lambda run, x: entrywise(partial(_gamma, run), x), stateful=True)
     for names, function in _FUNCTIONS.items():
         _define_entrywise(names, function, _arity(function))
     for names, function in _THROWING.items():
-        define(
-            names, "any " * _arity(function), broadcast_kind, partial(_throwing, function), stateful=True, plates=True
-        )
+        checked = partial(_throwing, function, "Phi" not in names)
+        define(names, "any", broadcast_kind, checked, stateful=True, plates=True)
+    for names, formulas in _WITH_MARGINS.items():
+        define(names, "any any", broadcast_kind, partial(_within_margins, *formulas), stateful=True, plates=True)
 
 
 _define_all()

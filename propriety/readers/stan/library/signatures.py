@@ -16,6 +16,10 @@ _PATTERNS: dict[str, Callable[[Kind], bool]] = {
     "line": (VECTOR, ROW).__contains__,
     "list": (VECTOR, ROW, INTS, REALS).__contains__,
     "grid": (VECTOR, ROW, MATRIX).__contains__,
+    "flat": (VECTOR, ROW, MATRIX, INTS, REALS).__contains__,
+    "scalars": lambda kind: kind.dimensions > 0 and kind.base in ("int", "real"),
+    "sequence": lambda kind: kind.dimensions > 0 or kind in (VECTOR, ROW),
+    "lines": (Kind("vector", 1), Kind("row_vector", 1)).__contains__,
     "array": lambda kind: kind.dimensions > 0,
     "container": lambda kind: kind.rank > 0,
     "any": lambda kind: kind.base != "void",
@@ -27,6 +31,13 @@ class Builtin(NamedTuple):
     function: Implementation
     stateful: bool = False  # It takes the run as its first argument.
     plates: bool = False  # It accepts containers of symbolic size.
+
+
+class Use(NamedTuple):
+    """What a probability function needs to know of its call."""
+
+    statement: bool = False  # It is a distribution statement, whose terms go straight to the target.
+    differentiated: bool = False  # Stan takes some argument to depend on parameters.
 
 
 class _Signature(NamedTuple):

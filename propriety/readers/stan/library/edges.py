@@ -1,0 +1,125 @@
+"""What Stan's probability functions do at and beyond the edge of a support, which is not always what the law says."""
+
+import math
+from collections.abc import Sequence
+
+from propriety.model.distributions import DISTRIBUTIONS
+from propriety.model.graph import PI, Node, Scalar, apply, mul, node
+from propriety.readers.stan.run import Run
+from propriety.readers.stan.values import NotUnderstood
+
+# Outside the support Stan gives these a density of zero. For every other it rejects the point.
+ZERO_OUTSIDE = frozenset(
+    ("inv_gamma", "inv_chi_square", "scaled_inv_chi_square", "weibull", "pareto", "uniform", "beta_binomial")
+)
+# Stan rejects a variate of 0 in the density of these, and in every function of `frechet`.
+_REJECTS_ZERO = frozenset(("gamma", "frechet", "loglogistic", "rayleigh"))
+# Valid arguments can give these a density of 0 or ∞.
+_MAY_VANISH = ZERO_OUTSIDE | {
+    "lognormal", "chi_square", "beta", "beta_proportion", "dirichlet", "bernoulli", "bernoulli_logit", "binomial",
+    "poisson", "poisson_log", "categorical", "multinomial",
+}  # fmt: skip
+# These have a term (shape - 1) log y, which Stan drops if it is constant, even where it is infinite.
+_POWER_OF_VARIATE = frozenset(("weibull", "beta", "beta_proportion", "dirichlet"))
+# The `_lccdf` of these treats each entry by itself. That of the others is 0 in all if one entry is below the support.
+_ENTRY_BY_ENTRY = frozenset(("exponential", "gamma", "weibull", "rayleigh", "frechet", "beta", "beta_proportion"))
+
+
+def support(term: Node) -> Scalar:
+    """The condition on the variate without which Stan rejects the point."""
+    family, variate, *arguments = term.args
+    entry, is_density = DISTRIBUTIONS[family], term.op == "density"
+    domain = entry.domains[0]
+    if family in ZERO_OUTSIDE if is_density else entry.discrete:
+        return 1
+    if variate == 0 and (family in _REJECTS_ZERO if is_density else family == "frechet"):
+        return 0
+    pairs: list[tuple[Scalar, Scalar]] = []
+    if domain in ("positive", "nonnegative", "count", "binary", "open_unit"):
+        pairs.append((0, variate))
+    if domain in ("binary", "open_unit") or family.startswith("binomial"):
+        pairs.append((variate, arguments[0] if domain == "count" else 1))
+    if family == "pareto_type_2":
+        pairs += [(arguments[0], variate)] + [(0, variate)] * (not is_density)
+    if family == "von_mises" and not is_density:
+        pairs += [(mul(-1, PI), variate), (variate, PI)]
+    conditions = [apply("less_equal", *pair) for pair in pairs]
+    if domain in ("simplex", "covariance", "correlation"):
+        conditions.append(node("is_simplex" if domain == "simplex" else "is_positive_definite", variate))
+    conditions = [condition for condition in conditions if condition != 1]
+    return 0 if 0 in conditions else conditions[0] if len(conditions) == 1 else apply("and", *conditions)
+
+
+def has_no_chance(run: Run, term: Node) -> bool:
+    """Whether the outcome has probability 0 everywhere, which in a mixture does not reject the point."""
+    match term.args:
+        case ("categorical", outcome, chances) if chances.args[outcome - 1] == 0:
+            run.require(node("is_simplex", chances))
+            return True
+        case ("bernoulli", 1, 0) | ("bernoulli", 0, 1):
+            return True
+        case ("binomial", int(outcome), int(trials), 0 | 1 as chance):
+            return 0 <= outcome <= trials and outcome != trials * chance
+        case ("poisson", int(outcome), 0):
+            return outcome > 0
+    return False
+
+
+def check_dropped(run: Run, terms: Sequence[Node], differentiated: bool) -> None:
+    """`~` and `_lupdf` drop what has no parameter in it. That changes only a constant, unless the constant is infinite.
+
+    A call that is `differentiated` has an argument that Stan takes to depend on parameters, whatever its value.
+    """
+    family = terms[0].args[0]
+    if family in _MAY_VANISH and not differentiated and not any(term.varies for term in terms):
+        for term in terms:
+            if support(term) != 0 and not run.ranges(term).finite:
+                raise NotUnderstood(f"data may have no chance under a `{family}` that Stan drops as constant")
+    if family in _REJECTS_ZERO:
+        run.require(all(term.args[1] != 0 for term in terms), "a variate is outside the support of its distribution")
+    if family in _POWER_OF_VARIATE:
+        for term in terms:
+            variate, *arguments = term.args[1:]
+            ends = variate.args if family == "dirichlet" else (variate,)
+            on_edge = 0 in ends or (family.startswith("beta") and variate == 1)
+            if on_edge and not all(type(argument) is Node and argument.varies for argument in arguments):
+                raise NotUnderstood(f"data lies on the edge of a `{family}`, where Stan may drop an infinite term")
+
+
+def check_tails(run: Run, terms: Sequence[Node]) -> None:
+    """At some variates Stan's vectorised distribution functions return 0 at once, and forget the other entries."""
+    for term in terms:
+        if type(term.args[1]) is float or (term.op == "log_ccdf" and _may_cut_short(run, *term.args)):
+            raise NotUnderstood(f"an entry is not inside the support of `{term.args[0]}`, so Stan may ignore the rest")
+
+
+def _may_cut_short(run: Run, family: str, variate: Scalar, *arguments: Scalar) -> bool:
+    entry = DISTRIBUTIONS[family]
+    if family in ("uniform", "pareto"):
+        pairs = [(arguments[0], variate)] + [(variate, arguments[1])] * (family == "uniform")
+        return any(run.decided(apply("less_equal", *pair)) != 1 for pair in pairs)
+    if entry.domains[0] == "real" or family in _ENTRY_BY_ENTRY:
+        return False
+    return run.decided(apply("less_equal", variate, -entry.discrete)) == 1
+
+
+def mass_below(family: str, bound: Scalar) -> int | None:
+    """0 or 1, for a point of truncation that is known to lie at an end of the support."""
+    entry = DISTRIBUTIONS[family]
+    if isinstance(bound, Node) or family == "frechet":
+        return None
+    if entry.discrete:
+        return 0 if bound < 0 else None
+    if family in ("normal", "student_t", "cauchy", "logistic"):
+        return int(bound > 0) if type(bound) is float else None
+    return 0 if bound == 0 and entry.domains[0] != "real" else None
+
+
+def tail(run: Run, term: Node) -> Scalar:
+    """Above its support Stan's uniform distribution has the tails that it has below."""
+    if term.args[0] != "uniform":
+        return term
+    _, variate, low, high = term.args
+    run.require(apply("less", low, high))
+    above = run.decided(apply("less", high, variate))
+    return apply("select", above, -math.inf if term.op == "log_cdf" else 0, term)
