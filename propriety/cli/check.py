@@ -46,7 +46,7 @@ def _accepted(proved: Conclusion) -> Report:
     text = [f"accepted: the kernel replayed {steps} steps", "problem", *_lines(shown), *listing]
     fields = {"check": "accepted", **proved.summary(), "steps": steps, "problem": stated}
     sections = {"text": "\n".join([*text, "proved", *_lines(proved.stated())])}
-    return Report(fields, f"accepted ({fields['verdict']})", ANSWERED, sections)
+    return Report(fields, f"accepted ({fields['verdict']})", ANSWERED, sections, list(proved.problem.warnings))
 
 
 def _check_one(name: str, forms: Collection[str], detail: bool) -> Report:

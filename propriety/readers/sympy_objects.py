@@ -131,7 +131,7 @@ class _Writer:
 
     def _name(self, symbol: Any) -> str:
         if symbol not in self._names:
-            name = re.sub(r"\W+", "_", symbol.name.replace("\\", "").replace("}", "").replace("_{", "_")).strip("_")
+            name = re.sub(r"\W+", "_", symbol.name.replace("\\", "").replace("}", "").replace("_{", "_")).lstrip("_")
             other = self.symbols.get(name)
             if other is not None and other.name == symbol.name and not (symbol.is_Dummy or other.is_Dummy):
                 hint = "They differ in their assumptions. Make the symbol once, and use it everywhere."

@@ -154,3 +154,7 @@ def test_a_slip_is_a_python_warning():
     with pytest.warns(UserWarning, match="`bx` is read as one name") as caught:
         derive("x^a * exp(-bx)", "x > 0")
     assert caught[0].filename == __file__
+
+
+def test_a_notebook_does_not_call_an_infinite_moment_improper():
+    assert "infinite moment" in derive("1/(1 + x^2)", "x", moment="x")._repr_latex_()

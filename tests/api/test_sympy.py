@@ -105,3 +105,8 @@ def test_a_new_prior_may_use_a_positive_symbol_for_the_files_variable(tmp_path):
 def test_steps_and_intervals():
     result = derive(exp(-a * x) * sp.Heaviside(x), over=x, given=sp.Contains(a, sp.Interval(0, 1)))
     assert result.summary()["improper"] == "a == 0"
+
+
+@pytest.mark.filterwarnings("ignore:density")
+def test_a_primed_symbol_does_not_take_the_name_that_a_string_uses():
+    assert derive(exp(-(Symbol("x'") ** 2)) / x**2, over="0 < x < 1").verdict == "improper"

@@ -139,6 +139,7 @@ def test_slips_are_pointed_out(used, declared, warned):
         ("E^(-x)", {}, "The constant is `e`"),
         ("Exp[-k]", {"over": "k > 0", "integer": "k"}, "exp(x)"),
         ("π^a * (1 - pi)", {"over": "0 < pi < 1"}, "is the constant here"),
+        ("x^(θ - ϑ)", {}, "one name"),
         ("xmin / x^2", {"over": "xmin < x"}, "`xmin` is read as the variable"),
         ("x * xmin", {"over": "x < xmin", "given": "xmin > 0"}, None),
         ("x^a * exp(-bx)", {"given": "bx > 0"}, None),

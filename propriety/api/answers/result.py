@@ -13,33 +13,26 @@ from propriety.api.trusted.conditions import (
     MARGINAL,
     Conditions,
     Show,
-    leaves_nothing_open,
+    regions_of,
     summarised,
     verdict_of,
 )
 from propriety.errors import InputError, describe_failure
-from propriety.kernel.problem import Posterior, Verdict
-from propriety.kernel.theorem import Theorem
+from propriety.kernel.context import Context
+from propriety.kernel.problem import Posterior
 from propriety.terms import FALSE, TRUE, Condition
 
-_WITH_MOMENT = {"proper": "proper with a finite moment", "improper": "improper or with an infinite moment"}
+WITH_MOMENT = {"proper": "proper with a finite moment", "improper": "improper or with an infinite moment"}
 
 
-def regions_of(theorem: Theorem[Verdict] | None) -> dict[str, Condition]:
-    if theorem is None:
-        return {"proper": FALSE, "improper": FALSE, "undecided": TRUE}
-    claim = theorem.claim
-    undecided: Condition = FALSE
-    if not leaves_nothing_open(theorem):
-        from propriety.strategies.conditions import tidy
+def _tidy(condition: Condition, context: Context) -> Condition:
+    from propriety.strategies.conditions import tidy
 
-        tidied = tidy(claim.undecided, theorem.context)
-        undecided = claim.undecided if tidied is FALSE else tidied  # only the kernel may say that nothing is left open
-    return {"proper": claim.proper, "improper": claim.improper, "undecided": undecided}
+    return tidy(condition, context)
 
 
 def in_words(regions: dict[str, Condition], moment: bool) -> str:
-    verdict, words = verdict_of(regions), _WITH_MOMENT if moment else {}
+    verdict, words = verdict_of(regions), WITH_MOMENT if moment else {}
     if verdict == "conditional":
         return f"{words.get('proper', 'proper')} if and only if {regions['proper']}"
     if verdict != "undecided" or regions["undecided"] is TRUE:
@@ -57,7 +50,12 @@ class Result(Answer):
     @cached_property
     def regions(self) -> dict[str, Condition]:
         """The three regions, as the kernel's conditions."""
-        return regions_of(self.theorems.get(MAIN))
+        return self.regions_of(MAIN)
+
+    def regions_of(self, name: str) -> dict[str, Condition]:
+        if name not in self.theorems:
+            return {"proper": FALSE, "improper": FALSE, "undecided": TRUE}
+        return regions_of(self.theorems[name], _tidy)
 
     @property
     def verdict(self) -> str:
@@ -93,7 +91,7 @@ class Result(Answer):
         """Where the prior itself is proper, and its invariances, if the problem gives the prior apart."""
         if "prior" not in self.theorems:
             return None
-        return summarised(regions_of(self.theorems["prior"])) | {"invariance": self.proved.invariances()}
+        return summarised(self.regions_of("prior")) | {"invariance": self.proved.invariances()}
 
     @property
     def marginal(self) -> dict[str, Any] | None:

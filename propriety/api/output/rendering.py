@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from propriety import render
 from propriety.api.answers.answer import Answer
-from propriety.api.answers.result import Result, regions_of
+from propriety.api.answers.result import WITH_MOMENT, Result
 from propriety.api.output.findings import write_advice
 from propriety.api.trusted.conclusions import MAIN
 from propriety.api.trusted.conditions import ALMOST_ALL_DATA, GIBBS, MARGINAL
@@ -59,17 +59,17 @@ def _titled(article: Article, title: str) -> Article:
     return replace(article, title=title, source="")
 
 
-def _propriety(regions: dict[str, Condition]) -> Phrase:
-    exact = regions["undecided"] is FALSE
-    words = dichotomy(("proper", "improper"), regions["proper"], regions["improper"], exact=exact)
+def _propriety(regions: dict[str, Condition], moment: bool = False) -> Phrase:
+    yes, no = WITH_MOMENT.values() if moment else WITH_MOMENT.keys()
+    words = dichotomy((yes, no), regions["proper"], regions["improper"], exact=regions["undecided"] is FALSE)
     return words or phrase("not shown to be proper or improper")
 
 
 def _on_prior(answer: Answer) -> Iterator[Phrase]:
-    if "prior" in answer.theorems:
+    if isinstance(answer, Result) and "prior" in answer.theorems:
         from propriety.render.narration.invariance import invariance_remarks
 
-        yield phrase("The prior itself is {}.", _propriety(regions_of(answer.theorems["prior"])))
+        yield phrase("The prior itself is {}.", _propriety(answer.regions_of("prior")))
         yield from invariance_remarks(answer.problem.context, answer.theorems.values())
 
 
@@ -105,4 +105,5 @@ def _on_claims(verification: Verification) -> Iterator[Phrase]:
 
 def typeset_verdict(result: Result) -> str:
     """One sentence, with its formulas between dollar signs."""
-    return render.writer("markdown").line(phrase("The posterior is {}.", _propriety(result.regions)))
+    words = _propriety(result.regions, "moment" in result.document)
+    return render.writer("markdown").line(phrase("The posterior is {}.", words))

@@ -9,6 +9,7 @@ from propriety.api.trusted.conclusions import MAIN, Conclusion
 from propriety.kernel.analysis.domains import is_meaningful
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Mass
+from propriety.kernel.context import Context
 from propriety.kernel.invariance import Invariance
 from propriety.kernel.problem import Verdict
 from propriety.kernel.theorem import Theorem
@@ -19,6 +20,7 @@ from propriety.terms import FALSE, Condition, Every
 ALMOST_ALL_DATA, MARGINAL, GIBBS = "almost all data", "marginal", "gibbs"
 _EXTRA_CLAIMS = {MARGINAL: "Marginal", GIBBS: "Conditionals"}
 Show = Callable[[Any], Any]
+Shorten = Callable[[Condition, Context], Condition]
 
 
 def verdict_of(regions: dict[str, Condition]) -> str:
@@ -31,9 +33,14 @@ def summarised(regions: dict[str, Condition]) -> dict[str, Any]:
     return {"verdict": verdict_of(regions)} | {name: repr(region) for name, region in regions.items()}
 
 
-def leaves_nothing_open(verdict: Theorem[Verdict]) -> bool:
-    claim = verdict.claim
-    return claim.improper is ~claim.proper or verdict.context.entails(claim.proper | claim.improper)
+def regions_of(verdict: Theorem[Verdict], shorten: Shorten | None = None) -> dict[str, Condition]:
+    """`shorten` may reword what is left open, but only the kernel may say that nothing is."""
+    context, claim = verdict.context, verdict.claim
+    is_exact = claim.improper is ~claim.proper or context.entails(claim.proper | claim.improper)
+    undecided = FALSE if is_exact else claim.undecided
+    if shorten and not is_exact and (shorter := shorten(undecided, context)) is not FALSE:
+        undecided = shorter
+    return {"proper": claim.proper, "improper": claim.improper, "undecided": undecided}
 
 
 def asserted(problem: Problem, assertion: Assertion) -> Verdict | None:
@@ -87,11 +94,8 @@ class Conditions(Conclusion):
         return found | {key: value for key, value in extras.items() if value}
 
     def summary(self) -> dict[str, Any]:
-        main = self.theorems[MAIN]
-        undecided = FALSE if leaves_nothing_open(main) else main.claim.undecided
-        regions = {"proper": main.claim.proper, "improper": main.claim.improper, "undecided": undecided}
         verdict = {"verdict": "almost-all-data"} if ALMOST_ALL_DATA in self.theorems else {}
-        return summarised(regions) | self.stated() | verdict
+        return summarised(regions_of(self.theorems[MAIN])) | self.stated() | verdict
 
     def invariances(self) -> list[dict[str, Any]]:
         return [

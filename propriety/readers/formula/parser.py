@@ -22,6 +22,7 @@ _HINTS = {
     "_FOR": "`for j in 1..J` ends an entry of `over` or `given`. Write a sum as Sum(y[j], (j, 1, J)).",
     "_IF": "Write branches as Piecewise((x, x < 1), (1/x, true)).",
     "_DOTS": "Write an interval as `0 < x < 1`, and a range of whole numbers as `k in 0..n`.",
+    "_IN": "`in` takes a whole entry. Within a condition, write `0 < a < 1`.",
     "COMPARE": "The comparisons are < <= > >= == !=.",
 }
 

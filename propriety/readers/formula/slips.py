@@ -17,6 +17,7 @@ _GREEK = {
 }
 # Cyrillic and Greek letters that look like Latin ones.
 _LOOKALIKES = str.maketrans("аеорсхуіјѕο", "aeopcxyijso")
+_OTHER_SHAPES = dict(zip("θφεπρκ", "ϑϕϵϖϱϰ", strict=True))
 _FUNCTIONS = ("exp", "log", "ln", "sqrt")
 
 
@@ -33,7 +34,7 @@ def slips(names: Names) -> Iterator[str]:
     """Warnings. A slip for a variable of integration is an error if it is beyond doubt."""
     declared = sorted(names.declared)[:MOST_NAMES_COMPARED]
     new = {name: use for name, use in names.scope.uses.items() if name not in names.declared}
-    doubts = [_other_spelling_of_pi(names)]
+    doubts = [_other_spelling_of_pi(names), _two_shapes_of_a_letter(names)]
     for use in islice(new.values(), MOST_NAMES_COMPARED):
         doubts.append(_product(use, names) or _mistyped(use, declared, names) or _function(use))
     if not any(doubts) and any(name in names.used for name in new):
@@ -63,6 +64,16 @@ def _other_spelling_of_pi(names: Names) -> InputError | None:
             if other not in names.used:
                 raise doubt
             return doubt
+    return None
+
+
+def _two_shapes_of_a_letter(names: Names) -> InputError | None:
+    """Text pasted from a PDF may have either, so they are one letter, although some authors use both."""
+    uses = (*names.used.values(), *names.scope.uses.values())
+    typed = "".join({use.text.value for use in uses})
+    for use in () if typed.isascii() else uses:
+        if (other := _OTHER_SHAPES.get(use.word)) and use.word in typed and other in typed:
+            return use.error(f"`{use.word}` and `{other}` are read as one name", "Rename one if they differ.")
     return None
 
 
