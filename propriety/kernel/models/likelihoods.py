@@ -23,25 +23,34 @@ class Cumulant(NamedTuple):
     trials: tuple[int, ...]
 
 
+def _within_log1p_exp(value: Any) -> Any:
+    """The x for which the value is log(1 + exp(x)), in any spelling, or None."""
+    if is_op(value, "log_sum_exp") and len(value.args) == 2 and 0 in value.args:
+        return value.args[value.args[0] == 0]
+    if is_op(value, "log") and is_op(total := value.args[0], "add") and total.args[1:] == (1,):
+        return total.args[0].args[0] if is_op(total.args[0], "exp") else None
+    return None
+
+
 def cumulant_of(ranges: Ranges, polynomials: Polynomials, value: Any) -> Cumulant | None:
     """The predictor must be finite: at -∞ the term is finite, and the probability of y > 0 is not."""
     if not is_op(value, "mul"):
         return None
     multiple, inner = value.args
-    if is_op(inner, "log_sum_exp") and type(multiple) is int and multiple < 0 and inner.args[:-1] == (0,):
-        return Cumulant("binomial_logit", inner.args[1], (-multiple,)) if ranges(inner.args[1]).finite else None
+    if type(multiple) is int and multiple < 0 and (logit := _within_log1p_exp(inner)) is not None:
+        return Cumulant("binomial_logit", logit, (-multiple,)) if ranges(logit).finite else None
     if (envelope := Envelope(ranges, polynomials)).is_hazard(value):
         return Cumulant("poisson_log", envelope.logarithm(envelope.opposite(value)), ())
     return None
 
 
 def probability_of(polynomials: Polynomials, terms: Scalar, cumulant: Cumulant) -> Node | None:
-    """The log probability of y, if the terms are a constant plus y times the predictor, for a possible count y > 0."""
+    """The log probability of y, if the terms are a constant plus y times the predictor, for a possible count y."""
     name, predictor, trials = cumulant
     varying = ((m, x) for m, x in polynomials(predictor).items() if any(atom.varies for atom, _ in m))
     monomial, slope = next(varying, ((), 0))
     y = polynomials(terms).get(monomial, 0) // slope if slope else 0
-    if 0 < y <= min(trials, default=y) and not varies(polynomials.tidy(sub(terms, mul(y, predictor)))):
+    if 0 <= y <= min(trials, default=y) and not varies(polynomials.tidy(sub(terms, mul(y, predictor)))):
         return density(name, y, *trials, predictor)
     return None
 

@@ -228,6 +228,10 @@ def test_a_misfit_needs_light_tails_one_scale_and_no_fit_even_in_the_limit(outco
     [
         ("2 * a - exp(a)", "poisson_log(2, a)"),
         ("2 * a - 3 * log1p_exp(a)", "binomial_logit(2, 3, a)"),
+        ("a - log1p(exp(a))", "binomial_logit(1, 1, a)"),
+        ("0 * (a + b) - log_sum_exp(a, 0)", "binomial_logit(0, 1, a)"),
+        ("a - log(2 + exp(a))", None),
+        ("a - log_sum_exp(a, 1)", None),
         ("-2 * a - exp(a)", None),
         ("0.5 * a - exp(a)", None),
         ("4 * a - 3 * log1p_exp(a)", None),
