@@ -106,7 +106,8 @@ def floor_power(ranges: Ranges, value: Any, x: Node, depth: int = MAX_DEPTH) -> 
         return Fraction(1)
     if type(value) is not Node or not depth:
         return None
-    args, inner = value.args, ()
+    args = value.args
+    inner: Sequence[Any] = ()
     if value.op == "pow" and is_rational(args[1]) and args[1] > 0:
         found = floor_power(ranges, args[0], x, depth - 1)
         return found and found * args[1]

@@ -34,7 +34,7 @@ def _matched(context: Context, model: Model) -> dict[int, tuple[int, ...]] | Non
     if len(logs) > len(free) or not all(is_op(log, "density") for log in logs.values()):
         return None
     inside = {i: upper.parameters_in(model, log) for i, log in logs.items()}
-    uses, matched = Counter(k for found in inside.values() for k in found), {}
+    uses, matched = Counter(k for found in inside.values() for k in found), dict[int, tuple[int, ...]]()
     for i, log in logs.items():
         candidates = sorted(inside[i] & free, key=lambda k: (uses[k], -k))[:MAX_TRIALS]
         own = next((k for k in candidates if priors.normalises(ranges, model, log, [model.parameters[k]])), None)

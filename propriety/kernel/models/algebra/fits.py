@@ -73,7 +73,7 @@ class Fits:
     def _log_size(self, atom: Node) -> Scalar:
         if atom.op == "pow" and self._ranges.positive(atom.args[0]):
             return mul(atom.args[1], log(atom.args[0]))
-        return atom.args[0] if atom.op == "exp" else log(apply("abs", atom))  # type: ignore[no-any-return]
+        return atom.args[0] if atom.op == "exp" else log(apply("abs", atom))
 
     def out_of_order(self, residuals: Sequence[Scalar]) -> bool:
         """Whether, of three rows, the second mean always lies between the others, and its observation does not."""

@@ -38,7 +38,7 @@ def spanning_columns(rows: Sequence[Sequence[Rational]]) -> list[Column] | None:
             if column[k] <= 0 or (len(columns) + 1) * len(rest) ** 2 > MAX_OPERATIONS:
                 return None
             columns.append(column)
-            multiples = (Fraction(x, column[k]) for x in column)  # type: ignore[arg-type]
+            multiples = (Fraction(x, column[k]) for x in column)
             rest = [
                 [x - m * y for x, y in zip(row, column, strict=True)] if m else row
                 for row, m in zip(rest, multiples, strict=True)
@@ -68,7 +68,7 @@ def _profiles(polynomials: Polynomials, entry: Scalar) -> list[tuple[Fraction | 
     if is_op(z, "pow") and z.args[1] == HALF:  # type: ignore[union-attr]
         q = z.args[0]  # type: ignore[union-attr]
         leading = {HALF: 1, 3 * HALF: add(1, z), 5 * HALF: add(1, z, div(q, 3))}
-        return next(([(nu, q)] for nu, x in leading.items() if polynomials(mul(x, atom)) == form), None)
+        return [(nu, q) for nu, x in leading.items() if polynomials(mul(x, atom)) == form] or None
     return [(None, as_scalar(*term)) for term in polynomials(z).items()] if form == {((atom, 1),): 1} else None
 
 
