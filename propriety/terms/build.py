@@ -156,10 +156,15 @@ def power(base: Term, exponent: Term) -> Term:
     if type(base) is Mul and whole:
         return mul(*(power(factor, exponent) for factor in base.factors))
     if base is E:
+        powers, others = [], []
         for summand in summands(exponent):
             coefficient, rest = coefficient_and_rest(summand)
             if type(rest) is Call and rest.name == "log":
-                return mul(power(rest.arguments[0], number(coefficient)), power(E, exponent - summand))
+                powers.append(power(rest.arguments[0], number(coefficient)))
+            else:
+                others.append(summand)
+        if powers:
+            return mul(*powers, power(E, add(*others)))
     return Pow(base, exponent)
 
 

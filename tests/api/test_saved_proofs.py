@@ -130,8 +130,9 @@ def test_a_saved_proof_opens_no_file():
         ('{"a":' * 100_000, "nested too deeply"),
         ('{"problem": {}, "problem": {}}', "twice"),
         ('{"format": "propriety-proof", "version": 99, "problem": {}}', "Upgrade"),
+        ('{"format": "propriety-proof", "version": "1", "problem": {}}', "not a positive whole number"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_is_no_proof_is_bad_input(text, words):
     with pytest.raises(InputError, match=words):

@@ -102,3 +102,8 @@ def test_no_sign_that_a_term_has_at_a_point_is_excluded():
     marks = [entailment.grade(seed) for seed in range(12)]
     assert [description for mark, description in marks if mark == "WRONG"] == []
     assert ("sharp", "") in marks
+
+
+def test_a_number_too_large_for_a_float_has_a_sign():
+    assert entails("a > 0", "a + 1e400 > 1")
+    assert not entails("a > 0", "b + 1e400 > 1")

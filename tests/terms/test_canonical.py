@@ -22,8 +22,12 @@ from propriety.terms import (
     Number,
     Pow,
     Symbol,
+    add,
     aggregate,
     canonical,
+    exp,
+    log,
+    mul,
     number,
     substitute,
 )
@@ -98,3 +102,8 @@ def test_an_empty_sum_is_zero():
 def test_a_condition_is_not_a_bool():
     with pytest.raises(TypeError):
         bool(X > 0)
+
+
+def test_the_exponential_of_many_logarithms_is_their_product():
+    parts = [X + k for k in range(2000)]
+    assert exp(add(Y, *map(log, parts))) is mul(exp(Y), *parts)

@@ -40,7 +40,9 @@ def open_proof(saved: Saved) -> tuple[Document, Mapping[str, Any]]:
         raise InputError(f"not a saved proof: {reason}", Place(name)) from None
     if not isinstance(proof, Mapping) or proof.get("format") != FORMAT or not isinstance(proof.get("problem"), Mapping):
         raise InputError("not a saved proof", Place(name), "Save one with `propriety derive ... -o proof.json`.")
-    if type(version := proof.get("version")) is not int or version > VERSION:
+    if type(version := proof.get("version")) is not int or version < 1:
+        raise InputError("not a saved proof: its `version` is not a positive whole number", Place(name))
+    if version > VERSION:
         raise InputError(f"this release reads proofs up to version {VERSION}", Place(name), "Upgrade propriety.")
     return Document(proof["problem"], name), proof
 

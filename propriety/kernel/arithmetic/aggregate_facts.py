@@ -19,7 +19,6 @@ from propriety.terms import (
     E,
     Indexed,
     Node,
-    Number,
     Pow,
     Symbol,
     Term,
@@ -167,7 +166,7 @@ def _jensen(plain: Aggregate, curved: Aggregate, indices: tuple[Term, ...]) -> I
     count, (base, exponent) = _size(plain), base_and_exponent(u)
     if image is u**2:
         gap, defined = unmerged(count, curved) - unmerged(plain, plain), count >= 1
-    elif isinstance(image, Call) and image in (log(u), log(base)) and isinstance(exponent, Number):
+    elif isinstance(image, Call) and image in (log(u), log(base)) and not exponent.mentions(index):
         positive = (
             aggregate(
                 "Min", image.arguments[0], index, plain.lower, plain.upper, substitute(plain.only, {plain.index: index})

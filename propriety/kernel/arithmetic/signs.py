@@ -145,7 +145,9 @@ class SignTable:
         slope, core, offset = affine_form(term)
         (low, above), (high, below) = (self._bounds.get((core, side), _UNBOUNDED) for side in (1, -1))
         shift = Fraction(offset, slope) if offset else 0
-        bounded = _between((low + shift, above), (high - shift, below))
+        bounded = _between(
+            _UNBOUNDED if low == -inf else (low + shift, above), _UNBOUNDED if high == -inf else (high - shift, below)
+        )
         return (assumed if factor > 0 else mirrored(assumed)) & (bounded if slope > 0 else mirrored(bounded))
 
     def _lower_bound(self, terms: tuple[Term, ...], side: int) -> Bound:
