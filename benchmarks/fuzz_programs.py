@@ -18,10 +18,10 @@ from propriety import InputError
 from propriety.api.search.workers import Stopped, run_tasks, usable_cores
 from propriety.readers.stan import read_stan
 from propriety.readers.stan.source import Source
-from tests.readers.stan.test_against_stan import DATA, PARTS, PROGRAM
+from tests.readers.stan.test_against_stan import DATA, PROGRAMS, parts
 
 TIMEOUT = 30
-TOUR = PROGRAM.read_text()
+TOUR = PROGRAMS[0].read_text()
 _TOKEN = re.compile(r"[A-Za-z_]\w*\(|[A-Za-z_]\w*|[\d.]+\d|\d|[-+*/.^=<>!&|%]+|\S")
 _POOL = (
     _TOKEN.findall(TOUR[TOUR.index("model {") :]) + ["0", "-1", "1e300", "negative_infinity()", "not_a_number()"] * 30
@@ -75,7 +75,7 @@ def mutated(text: str, rng: random.Random, kept: int = 0) -> str:
 
 
 def _tour(rng: random.Random, folder: Path) -> None:
-    part = rng.choice(PARTS[2:])
+    part = rng.choice(parts(PROGRAMS[0])[2:])
     start = TOUR.index(f"  if (part == {part})")
     end = TOUR.find("\n  if (part", start)
     head, body = TOUR[: TOUR.index("  if (part <= 2)")], TOUR[start : end if end > 0 else TOUR.rindex("}")]

@@ -92,8 +92,10 @@ def log_density(model, point):
         """By the table's formula where it has one, so that the table is compared too."""
         name, entry = node.args[0], DISTRIBUTIONS[node.args[0]]
         inside, *valid = (ADMISSIBLE.get(d, np.size)(x) for d, x in zip(entry.domains, (variate, *rest), strict=True))
-        if not all(valid) or (name == "uniform" and rest[0] >= rest[1]):
+        if not all(valid):
             return math.nan
+        if name == "wishart" and rest[0] <= len(variate) - 1:
+            return -math.inf
         if name in MULTIVARIATE:
             return MULTIVARIATE[name](variate, *rest) if inside else -math.inf
         if node.op != "density" and name == "von_mises":  # Stan counts from -π, and SciPy from half a turn before mu.

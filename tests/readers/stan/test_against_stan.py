@@ -1,7 +1,7 @@
 """The density that the reader builds, against Stan's own.
 
-tour_log_densities.json holds what CmdStan gives for each part of tour.stan at each point. With CMDSTAN set to a
-CmdStan folder, the slow test compiles the program and checks the record; run this file to write the record again.
+Beside each program a JSON file holds what CmdStan gives for each of its parts at each point. With CMDSTAN set to a
+CmdStan folder, the slow test compiles the programs and checks the records; run this file to write them again.
 """
 
 import json
@@ -18,9 +18,7 @@ from propriety.readers.stan import read_stan
 from tests.readers.stan import cmdstan
 from tests.readers.stan.evaluation import log_density
 
-PROGRAM = Path(__file__).with_name("tour.stan")
-RECORD = Path(__file__).with_name("tour_log_densities.json")
-PARTS = range(1, max(map(int, re.findall(r"part == (\d+)", PROGRAM.read_text()))) + 1)
+PROGRAMS = [Path(__file__).with_name(name) for name in ("tour.stan", "corners.stan")]
 DATA = {
     "X": [[1, 0.5, -1.25], [1, 0, 0.3], [1, -2, 0], [0, 1.5, 0.75]],
     "y": [0.4, -1.2, 2.5, 0.9],
@@ -55,15 +53,30 @@ POINTS = [
 ]
 
 
-def record(folder):
-    executable = cmdstan.compiled(Path(os.environ["CMDSTAN"]), PROGRAM, folder)
-    return {str(n): [cmdstan.log_density(executable, DATA | {"part": n}, at) for at in POINTS] for n in PARTS}
+def parts(program):
+    return range(1, max(map(int, re.findall(r"part == (\d+)", program.read_text()))) + 1)
 
 
-@pytest.mark.parametrize("part", PARTS)
-def test_density_is_stans_up_to_a_constant(part):
-    model = read_stan(PROGRAM, DATA | {"part": part}).model
-    theirs = json.loads(RECORD.read_text())[str(part)]
+def record_of(program):
+    return program.with_name(f"{program.stem}_log_densities.json")
+
+
+def record(program, folder):
+    executable = cmdstan.compiled(Path(os.environ["CMDSTAN"]), program, folder)
+    return {str(n): [cmdstan.log_density(executable, DATA | {"part": n}, at) for at in POINTS] for n in parts(program)}
+
+
+def write_record(program, folder):
+    lines = [f'"{part}": {json.dumps(values)}' for part, values in record(program, folder).items()]
+    record_of(program).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+@pytest.mark.parametrize(
+    ("program", "part"), [pytest.param(p, part, id=f"{p.stem}-{part}") for p in PROGRAMS for part in parts(p)]
+)
+def test_density_is_stans_up_to_a_constant(program, part):
+    model = read_stan(program, DATA | {"part": part}).model
+    theirs = json.loads(record_of(program).read_text())[str(part)]
     ours = [log_density(model, at) for at in POINTS]
     assert [value == -math.inf for value in ours] == [value is None for value in theirs]
     gaps = [our - their for our, their in zip(ours, theirs, strict=True) if their is not None]
@@ -73,12 +86,13 @@ def test_density_is_stans_up_to_a_constant(part):
 
 @pytest.mark.slow
 @pytest.mark.skipif("CMDSTAN" not in os.environ, reason="needs CmdStan")
-def test_record_is_what_cmdstan_gives(tmp_path):
-    for part, values in record(tmp_path).items():
-        assert values == pytest.approx(json.loads(RECORD.read_text())[part])
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.stem)
+def test_record_is_what_cmdstan_gives(program, tmp_path):
+    for part, values in record(program, tmp_path).items():
+        assert values == pytest.approx(json.loads(record_of(program).read_text())[part])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        lines = [f'"{part}": {json.dumps(values)}' for part, values in record(scratch).items()]
-    RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        for each in PROGRAMS:
+            write_record(each, scratch)

@@ -121,7 +121,8 @@ def test_a_helper_that_ends_in_log_does_not_replace_stans_distribution():
 
 def test_a_users_tail_with_a_vector_argument_is_counted_once():
     functions = """real own_lpdf(vector y, vector m) { return -0.5 * log(m[1]); }
-                   real own_lccdf(real y, vector m) { return 0.5 * log(m[1]); }"""
+                   real own_lccdf(real y, vector m) { return 0.5 * log(m[1]); }
+                   real own_lcdf(real y, vector m) { return 0; }"""
     assert verdict(ABOVE_ONE, "[1, 2, 3]' ~ own([a]') T[0, ];", functions) == "improper"
 
 
@@ -137,6 +138,7 @@ def test_reduce_sum_of_nothing_is_zero():
         "vector[2] u = [1, 2]'; for (x in u) { u[2] = 0; target += x * a; }",
         "if (normal_lupdf(0 | inv_logit(a), 10) < -1) target += a;",
         "if (is_inf(0 ^ -1)) target += a;",
+        "0 ~ poisson_log(a + log(0));",
         "target += prod({65536, 65536}) * a;",
         "vector[0] v; v = mystery(a); target += sum(v) * a;",
         "vector[0] v; if (a > 0) { v = [1]'; v[1] = 2; } else { v = [3]'; } target += v * a;",

@@ -293,7 +293,7 @@ def test_outcomes_without_a_chance_drop_out_of_a_mixture():
 
 
 def test_infinite_offsets_and_truncation_points():
-    assert logs("0 ~ poisson_log(a + log(0));") == [density("poisson", 0, 0)]
+    assert logs("0 ~ bernoulli_logit(a + log(0));") == [density("bernoulli", 0, 0)]
     assert logs("a ~ normal(b, 1) T[negative_infinity(), positive_infinity()];") == [density("normal", A, B, 1)]
 
 

@@ -15,8 +15,7 @@ from propriety.readers.stan.conditions import never_nan
 from propriety.readers.stan.kinds import INT, INTS, MATRIX, REAL, REALS, ROW, VECTOR, Kind
 from propriety.readers.stan.library import edges
 from propriety.readers.stan.library.containers import total
-from propriety.readers.stan.library.matrices import as_node, product, symmetrized
-from propriety.readers.stan.library.scalars import is_minus_infinity
+from propriety.readers.stan.library.matrices import as_node, lower_triangle, product, symmetrized
 from propriety.readers.stan.library.signatures import Builtin, Use
 from propriety.readers.stan.run import Run
 from propriety.readers.stan.values import (
@@ -46,7 +45,6 @@ _LINEAR_MODELS = {
         ("neg_binomial_2_log", ""), ("ordered_logistic", ""), ("categorical_logit", ""),
     )
 }  # fmt: skip
-_ON_LINK_SCALE = {"poisson_log": "poisson", "bernoulli_logit": "bernoulli"}
 # The table has these for other readers.
 _NOT_STANS = ("moyal", "wald")
 _WITHOUT_TAILS = frozenset(("bernoulli_logit", "binomial_logit", "poisson_log", "neg_binomial_2_log", "hypergeometric"))
@@ -147,19 +145,15 @@ def _terms(operation: str, family: str, run: Run, arguments: Sequence[Value]) ->
     elif family in _LINEAR_MODELS:
         family = _LINEAR_MODELS[family]
         arguments = _with_predictor(run, family, *arguments)
+    elif family == "multi_normal_cholesky" and np.ndim(arguments[0]) == np.ndim(arguments[1]) == 1:
+        arguments = (*arguments[:2], lower_triangle(arguments[2]))  # For one vector Stan does not look at the rest.
     if plate := next((argument for argument in arguments if type(argument) is Plate), None):
         if any(map(_rank, DISTRIBUTIONS[family].domains)):
             raise NotUnderstood(f"`{family}` is applied to a container of symbolic size")
         _check_shared(run, family, arguments, plate)
         return [entrywise(partial(node, operation, family), *arguments).entry], plate
     terms = [node(operation, family, *row) for row in _observations(run, family, arguments)]
-    return list(map(_off_link_scale, terms)) if family in _ON_LINK_SCALE else terms, None
-
-
-def _off_link_scale(term: Node) -> Node:
-    """Stan allows these a predictor of -inf, as from an exposure of 0."""
-    family, outcome, predictor = term.args
-    return node(term.op, _ON_LINK_SCALE[family], outcome, 0) if is_minus_infinity(predictor) else term
+    return list(map(edges.off_link_scale, terms)) if family in edges.ON_LINK_SCALE else terms, None
 
 
 def _observations(run: Run, family: str, arguments: Sequence[Value]) -> Iterator[Sequence[Value]]:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from propriety.model.distributions import DISTRIBUTIONS
-from propriety.model.graph import PI, Node, Scalar, apply, mul, node
+from propriety.model.distributions import DISTRIBUTIONS, exact_arguments
+from propriety.model.graph import PI, Node, Scalar, add, apply, mul, node
+from propriety.readers.stan.library.scalars import is_minus_infinity
 from propriety.readers.stan.run import Run
 from propriety.readers.stan.values import NotUnderstood
 
+ON_LINK_SCALE = {"poisson_log": "poisson", "bernoulli_logit": "bernoulli"}
 # Outside the support Stan gives these a density of zero. For every other it rejects the point.
 ZERO_OUTSIDE = frozenset(
     ("inv_gamma", "inv_chi_square", "scaled_inv_chi_square", "weibull", "pareto", "uniform", "beta_binomial")
@@ -26,10 +28,12 @@ _ENTRY_BY_ENTRY = frozenset(("exponential", "gamma", "weibull", "rayleigh", "fre
 
 
 def support(term: Node) -> Scalar:
-    """The condition on the variate without which Stan rejects the point."""
+    """The condition without which Stan rejects the point, where the law gives only a probability of 0."""
     family, variate, *arguments = term.args
     entry, is_density = DISTRIBUTIONS[family], term.op == "density"
     domain = entry.domains[0]
+    if family == "uniform":
+        return apply("less", *arguments)
     if family in ZERO_OUTSIDE if is_density else entry.discrete:
         return 1
     if variate == 0 and (family in _REJECTS_ZERO if is_density else family == "frechet"):
@@ -37,10 +41,12 @@ def support(term: Node) -> Scalar:
     pairs: list[tuple[Scalar, Scalar]] = []
     if domain in ("positive", "nonnegative", "count", "binary", "open_unit"):
         pairs.append((0, variate))
-    if domain in ("binary", "open_unit") or family.startswith("binomial"):
-        pairs.append((variate, arguments[0] if domain == "count" else 1))
-    if family == "pareto_type_2":
-        pairs += [(arguments[0], variate)] + [(0, variate)] * (not is_density)
+    if domain in ("binary", "open_unit"):
+        pairs.append((variate, 1))
+    if entry.needs and family not in ZERO_OUTSIDE:
+        pairs += [(0, add(need)) for need in entry.needs(*exact_arguments(term))]
+    if family == "pareto_type_2" and not is_density:
+        pairs.append((0, variate))
     if family == "von_mises" and not is_density:
         pairs += [(mul(-1, PI), variate), (variate, PI)]
     conditions = [apply("less_equal", *pair) for pair in pairs]
@@ -48,6 +54,18 @@ def support(term: Node) -> Scalar:
         conditions.append(node("is_simplex" if domain == "simplex" else "is_positive_definite", variate))
     conditions = [condition for condition in conditions if condition != 1]
     return 0 if 0 in conditions else conditions[0] if len(conditions) == 1 else apply("and", *conditions)
+
+
+def off_link_scale(term: Node) -> Node:
+    """Stan allows these a predictor of -inf, as from an exposure of 0."""
+    family, outcome, predictor = term.args
+    if not is_minus_infinity(predictor):
+        return term
+    if family == "poisson_log" and (outcome == 0 or type(outcome) is Node):
+        raise NotUnderstood(
+            "Stan's `poisson_log` is NaN at a count of 0 with a log rate of -∞, as from an exposure of 0"
+        )
+    return node(term.op, ON_LINK_SCALE[family], outcome, 0)
 
 
 def has_no_chance(run: Run, term: Node) -> bool:
@@ -77,6 +95,9 @@ def check_dropped(run: Run, terms: Sequence[Node], differentiated: bool) -> None
                 raise NotUnderstood(f"data may have no chance under a `{family}` that Stan drops as constant")
     if family in _REJECTS_ZERO:
         run.require(all(term.args[1] != 0 for term in terms), "a variate is outside the support of its distribution")
+    fixed_root = terms[0].args[3].args if family == "multi_normal_cholesky" and not terms[0].args[3].varies else ()
+    if any(run.decided(apply("less", 0, row.args[i])) == 0 for i, row in enumerate(fixed_root)):
+        raise NotUnderstood("a Cholesky factor has a diagonal that is not positive, whose logarithm Stan may drop")
     if family in _POWER_OF_VARIATE:
         for term in terms:
             variate, *arguments = term.args[1:]
@@ -119,7 +140,6 @@ def tail(run: Run, term: Node) -> Scalar:
     """Above its support Stan's uniform distribution has the tails that it has below."""
     if term.args[0] != "uniform":
         return term
-    _, variate, low, high = term.args
-    run.require(apply("less", low, high))
+    _, variate, _, high = term.args
     above = run.decided(apply("less", high, variate))
     return apply("select", above, -math.inf if term.op == "log_cdf" else 0, term)

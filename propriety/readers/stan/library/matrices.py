@@ -161,7 +161,7 @@ def _determinant(matrix: Array) -> Scalar:
     return matrix[0, 0] if len(matrix) == 1 else node("determinant", as_node(matrix))
 
 
-def _lower(matrix: Array) -> Array:
+def lower_triangle(matrix: Array) -> Array:
     return np.where(np.tri(len(matrix), matrix.shape[1], dtype=bool), exact(matrix), 0)
 
 
@@ -316,7 +316,9 @@ for _kind, _axis in (("matrix", 0), ("vector", 1), ("row", 0)):
         define(f"{_name}_dot_self", _kind, _result, _paired)
 define("tcrossprod", "matrix", "matrix", _gram, stateful=True)
 define("crossprod", "matrix", "matrix", lambda run, x: _gram(run, x.T), stateful=True)
-define("multiply_lower_tri_self_transpose", "matrix", "matrix", lambda run, x: _gram(run, _lower(x)), stateful=True)
+define(
+    "multiply_lower_tri_self_transpose", "matrix", "matrix", lambda run, x: _gram(run, lower_triangle(x)), stateful=True
+)
 define("quad_form", "matrix vector", "real", _quadratic_form, stateful=True)
 define("quad_form", "matrix matrix", "matrix", _quadratic_form, stateful=True)
 define("quad_form_sym", "matrix vector", "real", _symmetric_form, stateful=True)
@@ -347,7 +349,7 @@ define("inverse_spd", "matrix", "matrix", _positive_definite_inverse, stateful=T
 for _left, _right, _invert in (
     ("\\ mdivide_left", "/ mdivide_right", lambda run, x: _inverse(x)),
     ("mdivide_left_spd", "mdivide_right_spd", _positive_definite_inverse),
-    ("mdivide_left_tri_low", "mdivide_right_tri_low", lambda run, x: _inverse(_lower(x))),
+    ("mdivide_left_tri_low", "mdivide_right_tri_low", lambda run, x: _inverse(lower_triangle(x))),
 ):
     for _column, _row in (("vector", "row"), ("matrix", "matrix")):
         define(_left, f"matrix {_column}", _column, partial(_solve, _invert), stateful=True)
