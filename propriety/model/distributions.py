@@ -383,5 +383,8 @@ DISTRIBUTIONS = {entry.name: entry for entry in _ENTRIES}
 # These densities repeat along the real line, so they integrate to 1 only over one period.
 PERIODIC = frozenset({"von_mises"})
 
+# The formula of these densities also holds at the lower end of the support, where the first of `needs` is zero.
+CLOSED_BELOW = frozenset({"uniform", "pareto", "pareto_type_2"})
+
 # In these families, which are not of a location-scale kind, a sample has a bounded likelihood unless it is constant.
 BOUNDED_UNLESS_TIED = frozenset({"gamma", "inv_gamma", "scaled_inv_chi_square", "beta", "beta_proportion", "pareto"})

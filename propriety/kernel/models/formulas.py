@@ -11,7 +11,7 @@ from propriety.kernel.models.algebra.admissible import Constraint, constraints, 
 from propriety.kernel.models.algebra.polynomials import polynomials_of
 from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.checks import chosen, in_bounds, require_declared, require_fixed_size
-from propriety.kernel.models.enclosure.ranges import domain_ranges, formula
+from propriety.kernel.models.enclosure.ranges import domain_ranges, needs_of
 from propriety.kernel.problem import Posterior
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
@@ -110,7 +110,7 @@ class _Translation:
         for arg in call.args[1:]:
             for x in entries_of(arg):
                 self.term(x)
-        needs = (Constraint(need, True, True) for need in (formula(entry.needs, call, (0,)) if entry.needs else ()))
+        needs = (Constraint(need, True, True) for need in needs_of(entry, call, (0,)))
         for bound, strict, on_variate in (*constraints(self._polynomials, call, self._ranges.inside), *needs):
             if on_variate and not (alone and call.op == "density"):
                 if not self._surely_positive(bound, strict or call.op != "density"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import ceil, inf
+from math import ceil
 from typing import Any
 
 from propriety.errors import Place
@@ -15,10 +15,11 @@ from propriety.kernel.models.algebra.ties import most_fitted
 from propriety.kernel.models.checks import chosen, describe, require_fixed_size
 from propriety.kernel.models.designs import Design, Group
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
+from propriety.kernel.models.majorants import size_of
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import density
-from propriety.model.graph import Node, Scalar, add, div, exp, is_rational, log, mul, node, power, product_of, sub
+from propriety.model.graph import Node, Scalar, add, div, is_rational, log, mul, node, power, product_of, sub
 from propriety.model.model import Factor, Model
 
 MAX_DEPTH = 6
@@ -45,18 +46,10 @@ def missed(ranges: Ranges, group: Group, reach: Scalar, count: int, place: Place
     return Factor(node("marginal", Design(ranges, groups, frozenset()), *(g.scale for g in groups)), place)
 
 
-def _size(ranges: Ranges, x: Node) -> Scalar:
-    """At least a multiple of 1 + |x|, in a form whose order is known."""
-    low, high = ranges(x)[:2]
-    if low == -inf:
-        return add(exp(x), exp(-x)) if high == inf else sub(Fraction(high) + 1, x)
-    return sub(x, Fraction(low) - 1) if high == inf else 1
-
-
 def slack(ranges: Ranges, multipliers: Sequence[Sequence[Node]]) -> Scalar:
     """At least a multiple of 1, and of each of these products."""
     degrees = {x: max(monomial.count(x) for monomial in multipliers) for monomial in multipliers for x in monomial}
-    return product_of(power(_size(ranges, x), degree) for x, degree in degrees.items())
+    return product_of(power(size_of(ranges, x), degree) for x, degree in degrees.items())
 
 
 @rule

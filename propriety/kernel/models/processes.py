@@ -124,9 +124,9 @@ def bound_by_contrast(context: Context, model: Model, index: int, degree: int) -
     """
     ranges, (factor,) = domain_ranges(context, model), chosen(model.factors, (index,))
     call: Any = factor.log
-    spread = covariance_of(call) if is_normal(call) else None
+    spread: Any = is_normal(call) and covariance_of(call)
     parts = spread and spreads.split(ranges, spread)
-    if not spread or not parts or degree < 0:
+    if not parts or degree < 0:
         raise Refusal(f"the covariance in {describe(factor)} is not a sum of terms of known kinds")
     terms = list(spectra(ranges, parts, degree))
     least, form = totals(terms)

@@ -24,7 +24,7 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, add, below, is_op, log, mul, power, sub, unknowns, varies
 from propriety.model.model import Model, Parameter
-from propriety.strategies.models import points, upper
+from propriety.strategies.models import formulas, points, upper
 from propriety.strategies.models.points import Point
 from propriety.strategies.models.symmetries import symmetries
 from propriety.terms import FALSE
@@ -285,8 +285,11 @@ def _with_followers(prospector: Prospector, plans: Iterable[Plan]) -> Iterator[P
 
 
 def by_joint_curves(context: Context, model: Model) -> Theorem[Mass] | None:
-    """Move along a symmetry of the density, or move a few parameters or whole vectors together."""
-    if any(parameter.plate for parameter in model.parameters):
+    """Move along a symmetry of the density, or move a few parameters or whole vectors together.
+
+    This is the longest search, so a model that will be tried again in real coordinates is searched only then.
+    """
+    if any(parameter.plate for parameter in model.parameters) or formulas.can_unfold(model):
         return None
     prospector = Prospector(context, model)
     return prospector.search(chain(_along_symmetries(prospector), _with_followers(prospector, _together(prospector))))

@@ -13,7 +13,7 @@ from propriety.kernel.models.checks import in_bounds
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
-from propriety.model.graph import Node, add, unknowns
+from propriety.model.graph import Node, add, below, unknowns, varies
 from propriety.model.model import Model
 from propriety.strategies.models import upper
 from propriety.strategies.search import reduce_with, splitting
@@ -22,14 +22,20 @@ MAX_TERMS = 12
 MAX_UNFOLDED = 40
 MAX_VARIABLES = 8
 MAX_FACTORS = 400
+FEW_FUNCTIONS, MAX_FUNCTIONS = 6, 15
+_SPECIAL = frozenset(("exp", "inv_logit", "Phi", "tanh", "sin", "cos", "atan", "max", "min", "log_sum_exp"))
+
+
+def _start_again(context: Context, model: Model) -> Theorem[Mass]:
+    from propriety.strategies.models.search import solve_model  # It lists the tactics of this module.
+
+    return solve_model(context, model)
 
 
 def by_recognition(context: Context, model: Model) -> Theorem[Mass] | None:
     """Put together likelihoods that were written term by term, and start again."""
-    from propriety.strategies.models.search import solve_model
-
     groups = tuple(_written_out(context, model))
-    return upper.then(context, likelihoods.recognise_counts(context, model, groups), solve_model) if groups else None
+    return upper.then(context, likelihoods.recognise_counts(context, model, groups), _start_again) if groups else None
 
 
 def _written_out(context: Context, model: Model) -> Iterator[tuple[tuple[int, ...], int]]:
@@ -50,10 +56,8 @@ def _written_out(context: Context, model: Model) -> Iterator[tuple[tuple[int, ..
 
 def by_conjugacy(context: Context, model: Model) -> Theorem[Mass] | None:
     """Integrate out latent probabilities and rates, and start again on what is left."""
-    from propriety.strategies.models.search import solve_model
-
     latent = tuple(_conjugates(context, model))
-    return upper.then(context, changes.integrate_conjugates(context, model, latent), solve_model) if latent else None
+    return upper.then(context, changes.integrate_conjugates(context, model, latent), _start_again) if latent else None
 
 
 def _conjugates(context: Context, model: Model) -> Iterator[tuple[int, tuple[int, ...]]]:
@@ -74,11 +78,11 @@ def _conjugates(context: Context, model: Model) -> Iterator[tuple[int, tuple[int
 
 def by_unfolding(context: Context, model: Model) -> Theorem[Mass] | None:
     """Write simplexes and small matrices in real coordinates, and start again."""
-    from propriety.strategies.models.search import solve_model
+    return upper.then(context, changes.unfold(context, model), _start_again) if can_unfold(model) else None
 
-    if sum(len(p.unknowns) for p in model.parameters if changes.is_unfoldable(p)) not in range(1, MAX_UNFOLDED):
-        return None
-    return upper.then(context, changes.unfold(context, model), solve_model)
+
+def can_unfold(model: Model) -> bool:
+    return 0 < sum(len(p.unknowns) for p in model.parameters if changes.is_unfoldable(p)) < MAX_UNFOLDED
 
 
 def by_count_bounds(context: Context, model: Model) -> Theorem[Mass] | None:
@@ -89,7 +93,6 @@ def by_count_bounds(context: Context, model: Model) -> Theorem[Mass] | None:
 
 
 def by_formula(context: Context, model: Model) -> Theorem[Mass] | None:
-    from propriety.strategies.models.search import solve_model
     from propriety.strategies.posterior import solve_posterior
 
     if model.parameters and _is_small(model) and (len(model.parameters) < 3 or not any(_blocks(model))):
@@ -99,16 +102,24 @@ def by_formula(context: Context, model: Model) -> Theorem[Mass] | None:
     for block in _blocks(model):
         if len(block) <= MAX_VARIABLES:
             reduction = formulas.split_blocks(context, model, block)
-            parts = tuple(solve_model(context, part) for part in reduction.claim.parts)  # type: ignore[arg-type]
+            parts = tuple(_start_again(context, part) for part in reduction.claim.parts)  # type: ignore[arg-type]
             return structure.by_reduction(context, reduction, parts)
     return None
 
 
 def _is_small(model: Model) -> bool:
-    count = len(model.parameters)
-    return count <= MAX_VARIABLES and len({factor.log for factor in model.factors}) <= MAX_FACTORS * (
-        4 if count < 3 else 1
-    )
+    """The engine's work grows steeply with the variables, and with the different special functions of them."""
+    count, logs = len(model.parameters), {factor.log for factor in model.factors}
+    if count < 3:
+        return len(logs) <= 4 * MAX_FACTORS
+    if count > MAX_VARIABLES or len(logs) > MAX_FACTORS:
+        return False
+    functions = sum(part.varies and _is_special(part) for part in below(logs))
+    return functions <= max(FEW_FUNCTIONS, MAX_FUNCTIONS // (count - 2))
+
+
+def _is_special(part: Node) -> bool:
+    return part.op in _SPECIAL or (part.op == "pow" and varies(part.args[1]))
 
 
 def _blocks(model: Model) -> Iterator[tuple[int, ...]]:

@@ -51,6 +51,7 @@ TACTICS: list[Tactic] = [
     allocations.by_untied_rows,
     misses.by_floor,
     misses.by_misses,
+    upper.by_majorants,
     escapes.by_escape_at_once,
     formulas.by_recognition,
     overlap.by_overlap,

@@ -7,7 +7,7 @@ from typing import Any
 from propriety.kernel import structure
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
-from propriety.kernel.models import priors, scales
+from propriety.kernel.models import majorants, priors, scales
 from propriety.kernel.models.algebra.polynomials import polynomials_of
 from propriety.kernel.models.algebra.rows import rows_of
 from propriety.kernel.models.checks import describe, in_bounds
@@ -220,3 +220,12 @@ def by_peaks(context: Context, model: Model) -> Theorem[Mass] | None:
         if i not in assigned and not ranges.bounded_above(factor.log) and priors.peak_of(ranges, factor.log) is not None
     )
     return then(context, priors.bound_by_peaks(context, model, peaked), bound_above) if peaked else None
+
+
+def by_majorants(context: Context, model: Model) -> Theorem[Mass] | None:
+    """The same for densities within mixtures, and for likelihoods that were written out."""
+    ranges, assigned = domain_ranges(context, model), assign_priors(context, model)
+    logs = {i: f.log for i, f in enumerate(model.factors) if i not in assigned and not ranges.bounded_above(f.log)}
+    if all(is_op(log, "density") for log in logs.values()):
+        return None
+    return then(context, majorants.bound_by_majorants(context, model, tuple(logs)), bound_above)

@@ -1,12 +1,13 @@
-"""Each rule on missed rows and on contrasts accepts a certificate, and refuses it once one hypothesis fails."""
+"""The rules on missed rows, majorants and contrasts accept a certificate, and refuse it once one hypothesis fails."""
 
 import numpy as np
 import pytest
 
 from propriety.kernel.context import Context
-from propriety.kernel.models import misses, processes
+from propriety.kernel.models import majorants, misses, processes
 from propriety.kernel.models.enclosure import spreads
-from propriety.kernel.models.enclosure.ranges import domain_ranges
+from propriety.kernel.models.enclosure.intervals import Range
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.model.graph import show
 from propriety.readers.stan import read_stan
@@ -42,6 +43,7 @@ def accepts(rule, subject, *certificate):
         "a + b * fmax(X - c, 0)",
         "(a + b) * log(X)",
         "a * (c + X) ^ b",
+        "(X < c ? a : b)",
     ],
 )
 def test_a_monotone_curve_misses_a_turn_and_nothing_else(mean):
@@ -58,6 +60,9 @@ def test_a_monotone_curve_misses_a_turn_and_nothing_else(mean):
         "a / (b + X)",
         "a * X / (b + X)",
         "a * sin(b * X)",
+        "(X < c ? a * X : b)",
+        "(X - 2 * floor(c) - 1 ? a : b)",
+        "(square(X - c) < t ? a : b)",
         "a * abs(b - X)",
         "a * X * exp(b * X)",
         "a * exp(b * X) + c * exp(t * X)",
@@ -82,6 +87,8 @@ def test_a_curve_that_can_turn_is_not_called_monotone(mean):
         ("inv_logit(a + b * X)", (0.5, 0.75, 0.9), (0.5, 0.75, "27.0 / 28")),
         ("inv_logit(a + b * X)", (0.5, 0.75, 0.9), (0.5, 1, 1)),
         ("c * inv_logit(a + b * X)", None, (0.5, 0.75, 0.9)),
+        ("log(c * X * exp(b * X)) - log(X)", None, (1, 2, 4)),
+        ("log(c * exp(b * X))", (1, 2, 5), (1, 2, 4)),
         ("c + exp(a + b * X)", None, (2, 4, 15)),
     ],
 )
@@ -158,7 +165,7 @@ def test_a_floor_needs_a_common_power(old, new):
 
 
 def test_a_floor_is_positive():
-    assert not accepts(misses.bound_by_floor, model("1 ~ normal(a, b + s); 2 ~ normal(a, b + t);"), (0, 1), 1)
+    assert not accepts(misses.bound_by_floor, model("1 ~ normal(a, b); 2 ~ normal(a, b);"), (0, 1), 1)
 
 
 @pytest.mark.parametrize(
@@ -226,6 +233,7 @@ def test_no_rule_takes_a_symbolic_size():
     subject = model(TURN + "y ~ normal(a, s);", "int N; vector[N] y;")
     assert not accepts(misses.some_row_misses, subject, TRIPLE, "order", ())
     assert not accepts(misses.bound_by_floor, subject, (0, 1, 2), 3)
+    assert not accepts(majorants.bound_by_majorants, subject, (0,))
 
 
 @pytest.mark.parametrize(
@@ -258,6 +266,8 @@ def test_the_least_eigenvalue_falls_no_faster_than_stated(name, profile, points)
         ("t * exp(-c * abs(x[i] - x[j]))", True),
         ("t * exp(-square((x[i] - x[j]) / c) - square((z[i] - z[j]) / s))", True),
         ("t * exp(-square(z[i] - z[j]) / c)", True),
+        ("t * exp(-hypot(x[i] - x[j], z[i] - z[j]) / c)", True),
+        ("t * exp(-sqrt(abs(x[i] - x[j]) ^ 5) / c)", False),
         ("t * exp(square(x[i] - x[j]) / c)", False),
         ("t * exp(square(x[i] - x[j]) * b)", False),
         ("t * exp(c * abs(x[i] - x[j]))", False),
@@ -283,3 +293,43 @@ def test_only_semidefinite_kernels_are_recognised(entry, semidefinite):
 def test_a_cholesky_factor_is_at_least_the_root_of_the_jitter(jitter, floor):
     subject = model(f"target += cholesky_decompose(add_diag(gp_exp_quad_cov({{0.0, 1}}, t, c), {jitter}))[2, 2];")
     assert domain_ranges(CONTEXT, subject)(subject.factors[-1].log).low == pytest.approx(floor)
+
+
+@pytest.mark.parametrize(
+    ("factor", "bound"),
+    [
+        ("log_mix(0.5, normal_lpdf(1 | a, s), gamma_lpdf(1 | t, c))", "log(1/s + sqrt(t + 1))"),
+        ("log(s + t * inv_logit(a) - b * b)", None),
+        ("log_sum_exp(2 * normal_lpdf(1 | a, s), normal_lpdf(1 | a, t) + log(c))", None),
+        ("log_sum_exp(0, -2 * normal_lpdf(1 | a, s))", None),
+        ("log((s - t) ^ -2 + c / (a - b) + exp(a * b))", None),
+    ],
+)
+def test_a_majorant_exceeds_its_factor_up_to_a_constant(factor, bound):
+    subject = model(f"target += {factor};")
+    last = len(subject.factors) - 1
+    found = last_bound(majorants.bound_by_majorants(CONTEXT, subject, (last,)))
+    assert bound is None or sorted(show(found)) == sorted(bound)
+    generator, compared = np.random.default_rng(0), 0
+    for _ in range(40):
+        values = [*generator.normal(0, 3, 2), *np.exp(generator.normal(0, 3, 3))]
+        at = Ranges(CONTEXT, {p.value: Range(x, x) for p, x in zip(subject.parameters, values, strict=True)}, True)
+        if at(subject.factors[last].log).finite:
+            compared += 1
+            assert at(subject.factors[last].log).low <= at(found).high + 3
+    assert compared > 5
+
+
+@pytest.mark.parametrize(
+    ("statement", "positive"),
+    [
+        ("0 ~ uniform(0, s);", True),
+        ("2 ~ pareto(2, s);", True),
+        ("2 ~ pareto_type_2(2, s, t);", True),
+        ("0 ~ uniform(0, b);", False),
+        ("target += pareto_lcdf(2 | 2, s);", False),
+    ],
+)
+def test_a_datum_may_lie_on_the_lower_end_of_a_closed_support(statement, positive):
+    subject = model(statement)
+    assert all(domain_ranges(CONTEXT, subject)(factor.log).finite for factor in subject.factors) is positive

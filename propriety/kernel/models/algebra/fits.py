@@ -61,16 +61,21 @@ class Fits:
         if len(terms) != 1:
             return None
         ((monomial, slope),) = terms.items()
-        target = div(observed, mul(-1, slope))
+        (first, exponent), *others = monomial
+        alone, target = exponent == 1 and not others, div(observed, mul(-1, slope))
         found = self._ranges(target)
+        if alone and first.op == "log" and len(inner := self._polynomials(first.args[0])) == 1:
+            return add(observed, mul(slope, self._log_size(*next(iter(inner.items())))))
         if not (found.finite and found.nonzero):
             return None
-        (first, exponent), *others = monomial
-        if first.op == "inv_logit" and exponent == 1 and not others and found.above(0) and found.under(1):
+        if alone and first.op == "inv_logit" and found.above(0) and found.under(1):
             return sub(first.args[0], log(div(target, sub(1, target))))
-        return sub(add(*(mul(n, self._log_size(atom)) for atom, n in monomial)), log(apply("abs", target)))
+        return self._log_size(monomial, div(1, target))
 
-    def _log_size(self, atom: Node) -> Scalar:
+    def _log_size(self, monomial: Monomial, multiple: Scalar) -> Scalar:
+        return add(log(apply("abs", multiple)), *(mul(n, self._log_of_atom(atom)) for atom, n in monomial))
+
+    def _log_of_atom(self, atom: Node) -> Scalar:
         if atom.op == "pow" and self._ranges.positive(atom.args[0]):
             return mul(atom.args[1], log(atom.args[0]))
         return atom.args[0] if atom.op == "exp" else log(apply("abs", atom))
@@ -122,7 +127,9 @@ class Fits:
             return self._between(atoms, depth)
         differing = [args for args in zip(*(atom.args for atom in atoms), strict=True) if len(set(args)) > 1]
         positive_power = op == "pow" and all(self._ranges.positive(atom.args[0]) for atom in atoms)
-        several = op in ("max", "min") or positive_power  # These may be defined where an argument is not.
+        step = op == "select" and all(is_op(atom.args[0], "less", "less_equal") for atom in atoms)
+        # These may be defined where an argument is not.
+        several = op in ("max", "min", "less", "less_equal") or positive_power or step
         monotone = op in MONOTONE or (several and all(self._ranges(x).total for atom in atoms for x in atom.args))
         return monotone and len(differing) == 1 and self._between(differing[0], depth)
 

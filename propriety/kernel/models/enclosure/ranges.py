@@ -14,7 +14,16 @@ from propriety.kernel.models.enclosure import arrays, spreads
 from propriety.kernel.models.enclosure import intervals as iv
 from propriety.kernel.models.enclosure.intervals import ANYTHING, POSITIVE, REAL, Range
 from propriety.kernel.refusals import Refusal
-from propriety.model.distributions import DISTRIBUTIONS, HALF, PERIODIC, Distribution, density, exact_arguments, expand
+from propriety.model.distributions import (
+    CLOSED_BELOW,
+    DISTRIBUTIONS,
+    HALF,
+    PERIODIC,
+    Distribution,
+    density,
+    exact_arguments,
+    expand,
+)
 from propriety.model.graph import Node, Scalar, add, below, is_op, is_rational, mul, varies
 from propriety.model.model import Model, Parameter
 
@@ -254,7 +263,7 @@ class Ranges:
         outside = [
             i for i, (arg, domain) in enumerate(zip(args, entry.domains, strict=True)) if not self.inside(arg, domain)
         ]
-        needs = list(map(self, formula(entry.needs, call, ()))) if entry.needs else []
+        needs = list(map(self, needs_of(entry, call, ())))
         if any(self._excluded(args[i], entry.domains[i]) for i in outside if i or call.op == "density"):
             return NOWHERE
         inside = not outside and all(need.total and need.above(0) for need in needs)
@@ -323,6 +332,12 @@ def formula(entry: Any, call: Node, otherwise: Any) -> Any:
         return entry(*exact_arguments(call))
     except ZeroDivisionError:
         return otherwise
+
+
+def needs_of(entry: Distribution, call: Node, otherwise: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
+    """What must be positive for the table's formula to hold."""
+    needs: tuple[Scalar, ...] = formula(entry.needs, call, otherwise) if entry.needs else ()
+    return needs[1:] if call.op == "density" and entry.name in CLOSED_BELOW and needs[:1] == (0,) else needs
 
 
 def domain_ranges(context: Context, model: Model) -> Ranges:

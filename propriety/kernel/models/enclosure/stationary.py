@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
+from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from propriety.kernel.models.algebra.polynomials import Monomial, Polynomials, Rational, as_scalar
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from propriety.kernel.models.enclosure.ranges import Ranges
 
 Column = list[Rational]
+Root = tuple[Rational, Rational]  # a number times the square root of another
 MAX_OPERATIONS = 1_000_000
 
 
@@ -82,27 +84,39 @@ def stationary_factors(ranges: Ranges, kernel: Node) -> list[Stationary] | None:
 
 def _factors(ranges: Ranges, kernel: Node) -> list[Stationary] | None:
     polynomials, size = _polynomials(ranges), len(kernel.args)
-    distances: defaultdict[tuple[Fraction | None, Monomial], dict[tuple[int, int], Rational]] = defaultdict(dict)
+    multiples: defaultdict[tuple[Fraction | None, Monomial], dict[tuple[int, int], Root]] = defaultdict(dict)
     for i, row in enumerate(kernel.args):
         for j, entry in enumerate(row.args[:i]):
             profiles = [] if entry == 1 else _profiles(polynomials, entry)
             if profiles is None or any(len(polynomials(q)) != 1 for _, q in profiles):
                 return None
             for smoothness, q in profiles:
-                ((rate, multiple),) = polynomials(q).items()
-                distances[smoothness, rate][i, j] = multiple
-    found = []
-    for (smoothness, rate), table in distances.items():
-        if not ranges.positive(as_scalar(rate)) or min(table.values()) < 0:
-            return None
-        # exp(-q) is the Matérn function of smoothness 1/2 if q is a distance, and not its square.
-        if smoothness is None and (axes := _axes(size, {at: x * x for at, x in table.items()})) and len(axes) == 1:
-            found.append(Stationary(HALF, power(as_scalar(rate), 2), axes))
-        elif axes := _axes(size, table):
-            found.append(Stationary(smoothness, as_scalar(rate), axes))
-        else:
-            return None
-    return found
+                ((monomial, multiple),) = polynomials(q).items()
+                rate, radicand = _without_roots(monomial)
+                if multiple < 0 or (i, j) in multiples[smoothness, rate] or not ranges.positive(as_scalar(rate)):
+                    return None
+                multiples[smoothness, rate][i, j] = multiple, radicand
+    found = [_embedded(size, smoothness, as_scalar(rate), table) for (smoothness, rate), table in multiples.items()]
+    return None if None in found else list(filter(None, found))
+
+
+def _without_roots(monomial: Monomial) -> tuple[Monomial, Rational]:
+    """The monomial less its square roots of positive numbers, and the square of those."""
+    roots = [
+        (x, n) for x, n in monomial if x.op == "pow" and x.args[1] == HALF and is_rational(x.args[0]) and x.args[0] > 0
+    ]
+    return tuple(pair for pair in monomial if pair not in roots), prod(Fraction(x.args[0]) ** n for x, n in roots)
+
+
+def _embedded(
+    size: int, smoothness: Fraction | None, rate: Scalar, table: dict[tuple[int, int], Root]
+) -> Stationary | None:
+    """exp(-q) is the Matérn function of smoothness 1/2 if q is a distance, and not its square."""
+    if smoothness is None and (axes := _axes(size, {at: x * x * radicand for at, (x, radicand) in table.items()})):
+        return Stationary(HALF, power(rate, 2), axes)
+    rational = all(radicand == 1 for _, radicand in table.values())
+    axes = _axes(size, {at: x for at, (x, _) in table.items()}) if rational else None
+    return Stationary(smoothness, rate, axes) if axes else None
 
 
 def with_correlations(ranges: Ranges, spread: Node) -> Node:

@@ -9,7 +9,7 @@ from typing import Any
 from propriety.kernel.context import Context
 from propriety.kernel.models.algebra.admissible import constraints, entries_of, is_symmetric
 from propriety.kernel.models.algebra.polynomials import polynomials_of
-from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges, formula
+from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges, formula, needs_of
 from propriety.kernel.models.growth.germs import (
     BOUNDED,
     LOG,
@@ -288,7 +288,7 @@ class Expansions:
         for arg in call.args[1:]:
             for x in entries_of(arg):
                 self(x)
-        needs = formula(entry.needs, call, (0,)) if entry.needs else ()
+        needs = needs_of(entry, call, (0,))
         found = constraints(self._polynomials, call, known)
         if any(self._sign(x) <= 0 for x in (*needs, *(constraint.value for constraint in found))):
             raise Refusal(f"the curve leaves the support of {show(call, 2)}")

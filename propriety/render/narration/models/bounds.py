@@ -5,7 +5,16 @@ from collections import Counter
 from typing import Any
 
 from propriety.kernel.claims import Mass, Reduction
-from propriety.kernel.models import covariances, generic_data, mixtures, priors, squares, support, truncations
+from propriety.kernel.models import (
+    covariances,
+    generic_data,
+    majorants,
+    mixtures,
+    priors,
+    squares,
+    support,
+    truncations,
+)
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import below, is_op, show, varies
 from propriety.model.model import Model
@@ -114,6 +123,18 @@ def _peaks(story: Story, theorem: Theorem[Reduction]) -> None:
         "Each density from {} is at most its peak, which adds {} to the log density.",
         lines_at(story, model, indices),
         listed(story, [Code(show(factor.log)) for factor in added]),
+    )
+
+
+@narrates(majorants.bound_by_majorants)
+def _majorants(story: Story, theorem: Theorem[Reduction]) -> None:
+    model, indices = theorem.arguments
+    added = theorem.claim.parts[0].factors[len(model.factors) - len(indices) :]  # type: ignore[attr-defined]
+    story.say(
+        "In {}, bound each density by its peak, and each sum and product by the sizes of its terms. Up to a constant, "
+        "these factors then add at most {} to the log density.",
+        lines_at(story, model, indices),
+        listed(story, [Code(show(factor.log, 6)) for factor in added]),
     )
 
 
