@@ -8,7 +8,14 @@ from typing import Any
 
 from propriety.api.trusted.conclusions import MAIN, Conclusion
 from propriety.api.trusted.statements import UNDECIDED, Values, values_of
+from propriety.kernel.context import Context
+from propriety.kernel.limits.memory import once
 from propriety.terms import Node
+
+
+@once
+def _stated(context: Context, claim: Any) -> Values:
+    return values_of(claim, context)
 
 
 def _as_json(value: Any) -> Any:
@@ -29,13 +36,13 @@ class StatedQuantities(Conclusion):
         """The keys of `stated()`, with the kernel's terms and conditions."""
         found: Values = {"verdict": UNDECIDED}
         for name, theorem in self.theorems.items():
-            stated = values_of(theorem.claim, theorem.context)
+            stated = _stated(theorem.context, theorem.claim)
             found |= stated if name == MAIN else {name: stated}
         return found
 
     def stated_conditions(self, claim: Any) -> list[Any]:
         """The terms as well, since they are printed too."""
-        found, waiting = [], [values_of(claim, self.problem.context)]
+        found, waiting = [], [_stated(self.problem.context, claim)]
         while waiting:
             if isinstance(value := waiting.pop(), Node):
                 found.append(value)

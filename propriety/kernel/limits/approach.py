@@ -35,6 +35,7 @@ from propriety.terms import (
     canonical,
     exp,
     relation,
+    remembered,
 )
 
 T = TypeVar("T")
@@ -95,6 +96,12 @@ def _expander(context: Context, end: End, depth: int, variables: tuple[Symbol, .
 def _lasting(context: Context, index: Symbol) -> Context:
     kept = [a for a in context.assumptions if not a.mentions(index) and not oscillates(a)]
     return context if len(kept) == len(context.assumptions) else Context(*kept)
+
+
+@remembered
+def _own_sign(term: Term, end: End) -> int:
+    """Of a term in the index alone, which is the same in every case."""
+    return Approach(Context(), end).sign(term)
 
 
 class Approach:
@@ -182,15 +189,13 @@ class Approach:
     def _near(self, nodes: tuple[Node, ...], variables: frozenset[Symbol]) -> Context:
         gap = distance_variable(self.end) ** -1
         late = self.context.assume(gap**-1 > 2 if self.end.point is None else (gap > 0) & (gap < HALF))
+        parts = (p for node in nodes for p in node.walk() if isinstance(p, Add | Call) and p.symbols <= node.symbols)
         facts = []
-        for node in nodes:
-            for part in node.walk():
-                free = part.mentions(self.index) and not part.mentions(*variables) and part.symbols <= node.symbols
-                if free and isinstance(part, Add | Call):
-                    with suppress(Refusal):
-                        term: Term = canonical(part)
-                        if late.evident_signs(term) not in (NEGATIVE, POSITIVE):
-                            facts.append(relation(term, (NULL, POSITIVE, NEGATIVE)[self.sign(term)]))
+        for term in (canonical(part) for part in parts if part.mentions(self.index) and not part.mentions(*variables)):
+            if late.evident_signs(term) not in (NEGATIVE, POSITIVE):
+                with suppress(Refusal):
+                    sign = _own_sign(term, self.end) if len(term.symbols | gap.symbols) == 1 else self.sign(term)
+                    facts.append(relation(term, (NULL, POSITIVE, NEGATIVE)[sign]))
         return late.assume(*facts)
 
     def require_positive(self, term: Term, *variables: Symbol) -> None:

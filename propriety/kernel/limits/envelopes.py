@@ -95,7 +95,7 @@ def envelope(approach: Approach, family: Measures, scale: Term, end: End, slack:
         if not factor.mentions(x) or (end.point is not None and _expands(approach, factor, beside)):
             kept.append(factor)
         else:
-            in_index, in_variable = _majorant(approach, factor, x, close, slack)
+            in_index, in_variable = _majorant(approach, factor, end, close, slack)
             kept.append(in_index)
             bound *= in_variable
     uniform_limit(approach, mul(*kept), beside)
@@ -113,13 +113,15 @@ def _expands(approach: Approach, factor: Term, space: Space) -> bool:
     return False
 
 
-def _majorant(approach: Approach, factor: Term, x: Symbol, close: Context, slack: Term | None) -> tuple[Term, Term]:
-    base, exponent = base_and_exponent(factor)
+def _majorant(approach: Approach, factor: Term, end: End, close: Context, slack: Term | None) -> tuple[Term, Term]:
+    x, (base, exponent) = end.variable, base_and_exponent(factor)
     if is_indicator(base):
         return ONE, ONE
     if slack is not None and not base.mentions(approach.index):
         close.require(base > 0)
-        bounds = [_exponential(approach, term, x, close, slack) for term in summands(expand(exponent * log(base)))]
+        steep, others = _steep_parts(approach, expand(exponent * log(base)), end)
+        bounds = [(exp((1 - speed) / slack), exp(height)) for speed, height in steep]
+        bounds += (_exponential(approach, term, x, close, slack) for term in summands(others))
         return mul(*(bound[0] for bound in bounds)), simplify(mul(*(bound[1] for bound in bounds)), close)
     for level in (separate_sum(base, x)[0], ONE) if base is not E and not exponent.mentions(x) else (ONE,):
         falls, rises = (base >= level) & (exponent <= 0), (base >= 0) & (base <= level) & (exponent >= 0)
@@ -145,6 +147,24 @@ def _separated(term: Term, x: Symbol, index: Symbol, close: Context) -> tuple[Te
             u, v = _separated(inner, x, index, close)
             return log(u + 1) + 1, log(v + 1) + 1
     raise Refusal(f"found no bound for {term} that is uniform in {index}")
+
+
+def _steep_parts(approach: Approach, exponent: Term, end: End) -> tuple[list[tuple[Term, Term]], Term]:
+    """The products s·h in which s tends to ∞ with the index and h to -∞ at the end, and the rest of the exponent.
+
+    For any M, near enough to the end, s·h ≤ (1 - s)·M + h.
+    """
+    heights: dict[Term, Term] = {}
+    for in_index, in_variable in (separate(term, end.variable) for term in summands(exponent)):
+        constant, speed = separate(in_index, approach.index)
+        if not in_variable.mentions(approach.index):
+            heights[speed] = heights.get(speed, ZERO) + constant * in_variable
+    steep = []
+    for speed, height in heights.items():
+        with suppress(Refusal):
+            if approach.limit(speed).direction > 0 and Approach(approach.context, end).limit(height).direction < 0:
+                steep.append((speed, height))
+    return steep, expand(exponent - add(*(speed * height for speed, height in steep)))
 
 
 def _exponential(approach: Approach, term: Term, x: Symbol, close: Context, slack: Term) -> tuple[Term, Term]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import reduce
 from math import ceil, floor
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
@@ -25,6 +25,7 @@ from propriety.terms import (
     Term,
     is_integer,
     number,
+    remembered,
     transform,
 )
 from propriety.terms.algebra import expand, linear
@@ -57,6 +58,11 @@ def _value(node: Node, sign: int) -> Node:
     return -inner if sign == NEGATIVE else inner
 
 
+@remembered
+def _with(density: Term, node: Node, value: Node) -> Term:
+    return transform(density, {node: value}.get)
+
+
 def _sides(context: Context, density: Term, x: Symbol) -> list[Run] | None:
     """The density on each side of the first point at which it may change, and for a sum at that point."""
     for node in density.walk():
@@ -78,7 +84,7 @@ def _sides(context: Context, density: Term, x: Symbol) -> list[Run] | None:
             last, first = root - int(at is not before), root + int(at is before or at is not after)
             sides = [(before, (), (last,)), (after, (first,), ())]
             sides += [(at, (root,), (root,))] * (at is not before and at is not after)
-        return [Run(transform(density, {cast("Node", node): value}.get), low, high) for value, low, high in sides]
+        return [Run(_with(density, node, value), low, high) for value, low, high in sides]
     return None
 
 

@@ -12,7 +12,21 @@ from propriety.kernel.limits.algebra import are_equal
 from propriety.kernel.limits.memory import once
 from propriety.kernel.problem import Posterior, well_posed
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.terms import ZERO, Aggregate, Condition, Mul, Piecewise, Relation, Term, any_of, canonical, mul, rebuild
+from propriety.terms import (
+    ZERO,
+    Aggregate,
+    Condition,
+    Mul,
+    Node,
+    Piecewise,
+    Relation,
+    Term,
+    any_of,
+    canonical,
+    mul,
+    rebuild,
+    remembered,
+)
 
 # Each value is the quantity where its condition holds. `None` says that the quantity is not defined there.
 Rows = tuple[tuple[Condition, Term | None], ...]
@@ -37,13 +51,21 @@ def _decide_each(node: Term | Condition, context: Context) -> None:
             context.decide(part)
 
 
+@remembered
+def _has_branches(node: Node) -> bool:
+    """Outside any sum or product over an index."""
+    return isinstance(node, Piecewise) or (not isinstance(node, Aggregate) and any(map(_has_branches, node.children)))
+
+
 def _chosen(term: Term, context: Context) -> Term:
     """With the branches that apply. Nothing is asked of a product that has a factor of zero."""
+    if not _has_branches(term):
+        return term
     if isinstance(term, Piecewise):
         value = next((value for value, condition in term.branches if _holds(condition, context)), None)
         return term if value is None else _chosen(value, context)
     if not isinstance(term, Mul):
-        return term if isinstance(term, Aggregate) else rebuild(term, lambda part: _chosen(cast("Term", part), context))
+        return rebuild(term, lambda part: _chosen(cast("Term", part), context))
     found, splits = [], []
     for factor in term.factors:
         try:

@@ -134,6 +134,8 @@ def test_the_scale():
         ("exp(t/n)", -HALF, None),
         ("(t - 5)^(2*n)", HALF, "t > 5"),
         ("exp(n*t)", HALF, None),
+        ("exp(n*(1 - 1/(1 + t^2)))", HALF, None),
+        ("exp(-t^2*sin(n))", HALF, None),
         ("gamma(1 + t^2/n)", None, None),
     ],
 )

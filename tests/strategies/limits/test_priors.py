@@ -136,6 +136,8 @@ def test_the_scaled_densities_approach_the_limit_numerically(family, over, index
         ("t^(-1/n - 1)*exp(-1/(n*t))", "1/sqrt(1 + t)", "t > 0", "posterior.limit = DiracDelta(t)"),
         ("exp(-n*abs(t))", "exp(-(x - t)^2/2)", "t", "posterior.limit = DiracDelta(t)"),
         ("n*exp(-n^2*t^2) + exp(-t^2/n)", "1/(1 + t^2)", "t", "posterior.limit = sqrt(pi)*DiracDelta(t) + 1/(1 + t^2)"),
+        ("exp(-n*cosh(t))", "1/(1 + (t - 1)^2)", "t", "posterior.limit = DiracDelta(t)"),
+        ("exp(-n*(t^2 - 1)^2)", "exp(t)", "t", "posterior.limit = exp(2)*DiracDelta(t - 1) + DiracDelta(t + 1)"),
         ("1 + cos(n*t)", "exp(-t^2)", "t", "posterior.limit = exp(-t^2)"),
         ("DiracDelta(t) + DiracDelta(t - n)", "1 + t^2", "t", "posterior.verdict = diverges"),
         ("1/(1 + t^2/n)", "exp(t)", "t", "posterior.verdict = undefined"),
