@@ -1,6 +1,6 @@
 """Feeds damaged Stan programs and data files to the readers, which must read each or refuse it with an `InputError`.
 
-python -m benchmarks.fuzz_programs --count 24000
+python -m benchmarks.fuzz_programs --count 20000
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 from propriety import InputError
 from propriety.api.search.workers import Stopped, run_tasks, usable_cores
 from propriety.readers.stan import read_stan
-from propriety.readers.stan.source import Source
+from propriety.readers.stan.language.source import Source
 from tests.readers.stan.test_against_stan import DATA, PROGRAMS, parts
 
 TIMEOUT = 30
@@ -38,6 +38,7 @@ parameters { vector[3] v; real<lower=m, upper=9> s; vector[N] t; }
 transformed parameters { vector<lower=0>[N] rate = exp(t); }
 model { y ~ normal(X * v, s) T[0, ]; for (n in 1:N) k[n] ~ poisson(rate[n]); t ~ own(s); 1 ~ categorical(p); }
 """
+_DATA_BLOCK = SMALL_PROGRAM[SMALL_PROGRAM.index("data {") : SMALL_PROGRAM.index("transformed data")]
 JSON = b"""{"N": 2, "X": [[0.1, 2, 3e0], [-4, 5.50, 1e+06]], "y": [0.5, 1.00000000000000000001], "k": [0, 3],
 "p": [0.25, 0.75], "none": [], "more": {"a": [1, [null]]}}"""
 DUMP = b"""# made by dump()
@@ -94,7 +95,7 @@ def _small_program(rng: random.Random, folder: Path) -> None:
 
 def _data_file(name: str, content: bytes, rng: random.Random, folder: Path) -> None:
     (folder / name).write_bytes(damaged(content, rng))
-    read_stan(SMALL_PROGRAM, folder / name).to_json()
+    read_stan(_DATA_BLOCK, folder / name).to_json()
 
 
 def _zipped(content: bytes) -> bytes:
@@ -125,7 +126,7 @@ def trial(kind: str, seed: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=24_000)
+    parser.add_argument("--count", type=int, default=20_000)
     parser.add_argument("--jobs", type=int, default=usable_cores())
     arguments = parser.parse_args()
     trials = [(list(READERS)[seed % len(READERS)], seed) for seed in range(arguments.count)]

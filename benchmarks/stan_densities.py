@@ -26,10 +26,10 @@ from propriety.model.distributions import DISTRIBUTIONS
 from propriety.model.graph import below
 from propriety.model.model import Model
 from propriety.readers.stan import StanPosterior, read_stan
-from propriety.readers.stan.kinds import INT
+from propriety.readers.stan.language.parser import parse
 from propriety.readers.stan.library import builtin
 from propriety.readers.stan.library.signatures import Use
-from propriety.readers.stan.parser import parse
+from propriety.readers.stan.runtime.kinds import INT
 from tests.model.test_distributions import REFERENCE
 from tests.readers.stan import cmdstan
 from tests.readers.stan.evaluation import log_density

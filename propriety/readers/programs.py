@@ -13,8 +13,8 @@ from propriety.readers.document import Document
 from propriety.readers.expectations import symbolic_order, with_moment
 from propriety.readers.problem import Problem
 from propriety.readers.stan import read_stan
+from propriety.readers.stan.language.source import Source
 from propriety.readers.stan.observations import are_separate_data
-from propriety.readers.stan.source import Source
 
 
 def _path(document: Document, key: str) -> Path:

@@ -13,7 +13,7 @@ MAX_ENTRIES = 5_000_000
 MAX_NESTING = 20
 MAX_OTHER_VALUES = 150_000
 
-_BLANK = re.compile(r"(?:\s++|#[^\n]*+)*+")
+_BLANK = re.compile(r"(?:\s++|#[^\r\n]*+)*+")
 _NUMERAL = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+[Ll]?+"
 _NUMBER = re.compile(_NUMERAL)
 _NUMBERS = re.compile(rf"(?:\s*+(?:{_NUMERAL}|NA|NaN|-?Inf|TRUE|FALSE)\s*+,){{1,100000}}+")
@@ -53,6 +53,8 @@ class _Reader:
             else:
                 raise self._error("expected `name <- value`")
             self._take(";")
+        if not found:
+            raise InputError("the data file holds no variables", Place(self.source))
         return found
 
     def _value(self, depth: int) -> Texts:

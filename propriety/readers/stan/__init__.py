@@ -1,4 +1,13 @@
-"""Reads a Stan program and its data into a model."""
+"""Reads a Stan program and its data into a model, by running it once with symbols for its parameters.
+
+Each folder imports only those above it:
+
+    language   from text to the syntax tree
+    runtime    values, types, and the state of a run
+    library    Stan's own operators, functions and distributions
+    compiler   expressions and statements, checked for types and turned into closures
+    blocks     data, parameters and their constraints, and the order in which the blocks run
+"""
 
 import os
 from collections.abc import Mapping
@@ -9,9 +18,9 @@ from typing import Any
 from propriety.errors import InputError
 from propriety.model.model import Model
 from propriety.readers.data.dataset import Dataset
-from propriety.readers.stan.lowering import Lowering
-from propriety.readers.stan.parser import parse
-from propriety.readers.stan.source import Source
+from propriety.readers.stan.blocks.lowering import Lowering
+from propriety.readers.stan.language.parser import parse
+from propriety.readers.stan.language.source import Source
 from propriety.terms import Condition, Symbol
 
 PathLike = str | os.PathLike[str]

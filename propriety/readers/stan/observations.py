@@ -9,8 +9,8 @@ import numpy as np
 
 from propriety.model.graph import Node, is_op
 from propriety.readers.stan import StanPosterior
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.parser import parse
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.language.parser import parse
 
 _DENSITIES = re.compile(r"~|\w+_(lpdf|lupdf|log)")
 _SHAPES = re.compile("size|rows|cols|dims|num_elements")

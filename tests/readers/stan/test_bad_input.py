@@ -5,7 +5,7 @@ import pytest
 from benchmarks.fuzz_programs import READERS, trial
 from propriety.errors import InputError
 from propriety.readers.stan import read_stan
-from propriety.readers.stan.source import Source
+from propriety.readers.stan.language.source import Source
 
 
 def refusal(program, data=None):

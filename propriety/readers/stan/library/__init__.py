@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from propriety.readers.stan.kinds import Kind
 from propriety.readers.stan.library.densities import find_density
 from propriety.readers.stan.library.signatures import Builtin, Use, find
+from propriety.readers.stan.runtime.kinds import Kind
 
 
 def builtin(name: str, kinds: Sequence[Kind], use: Use) -> Builtin | None:

@@ -24,12 +24,12 @@ from propriety.model.graph import (
     symbol,
     vector,
 )
-from propriety.readers.stan.kinds import INTS, MATRIX, REAL, ROW, VECTOR, Kind
 from propriety.readers.stan.library.scalars import in_range, log_sum_exp
 from propriety.readers.stan.library.signatures import define
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.symbolic import plate_sum, size_term
-from propriety.readers.stan.values import (
+from propriety.readers.stan.runtime.kinds import INTS, MATRIX, REAL, ROW, VECTOR, Kind
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.symbolic import plate_sum, size_term
+from propriety.readers.stan.runtime.values import (
     Array,
     Fault,
     NotUnderstood,

@@ -11,14 +11,14 @@ import numpy as np
 
 from propriety.model.distributions import DISTRIBUTIONS
 from propriety.model.graph import Node, Scalar, add, apply, div, exp, is_rational, node, vector
-from propriety.readers.stan.conditions import never_nan
-from propriety.readers.stan.kinds import INT, INTS, MATRIX, REAL, REALS, ROW, VECTOR, Kind
 from propriety.readers.stan.library import edges
 from propriety.readers.stan.library.containers import total
 from propriety.readers.stan.library.matrices import as_node, lower_triangle, product, symmetrized
 from propriety.readers.stan.library.signatures import Builtin, Use
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.values import (
+from propriety.readers.stan.runtime.conditions import never_nan
+from propriety.readers.stan.runtime.kinds import INT, INTS, MATRIX, REAL, REALS, ROW, VECTOR, Kind
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.values import (
     Array,
     Fault,
     NotUnderstood,

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from propriety.model.distributions import DISTRIBUTIONS, exact_arguments
 from propriety.model.graph import PI, Node, Scalar, add, apply, mul, node
 from propriety.readers.stan.library.scalars import is_minus_infinity
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.values import NotUnderstood
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.values import NotUnderstood
 
 ON_LINK_SCALE = {"poisson_log": "poisson", "bernoulli_logit": "bernoulli"}
 # Outside the support Stan gives these a density of zero. For every other it rejects the point.

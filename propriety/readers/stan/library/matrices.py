@@ -11,8 +11,8 @@ from propriety.model import graph
 from propriety.model.graph import Node, Scalar, add, apply, div, exp, is_rational, log, mul, node, power, sqrt, sub
 from propriety.readers.stan.library.containers import as_matrix, squares, total
 from propriety.readers.stan.library.signatures import define
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.values import (
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.values import (
     SHIFTED,
     Array,
     Fault,

@@ -25,12 +25,12 @@ from propriety.model.graph import (
     sqrt,
     sub,
 )
-from propriety.readers.stan.conditions import compare, negation, never_nan, truth, unless_nan
-from propriety.readers.stan.kinds import REAL, Kind
 from propriety.readers.stan.library.signatures import ResultRule, define
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.symbolic import plate_sum
-from propriety.readers.stan.values import (
+from propriety.readers.stan.runtime.conditions import compare, negation, never_nan, truth, unless_nan
+from propriety.readers.stan.runtime.kinds import REAL, Kind
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.symbolic import plate_sum
+from propriety.readers.stan.runtime.values import (
     Array,
     NotUnderstood,
     Plate,

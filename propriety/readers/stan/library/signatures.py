@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from propriety.readers.stan.kinds import INT, INTS, MATRIX, REAL, REALS, ROW, VECTOR, Kind
-from propriety.readers.stan.values import Value
+from propriety.readers.stan.runtime.kinds import INT, INTS, MATRIX, REAL, REALS, ROW, VECTOR, Kind
+from propriety.readers.stan.runtime.values import Value
 
 Implementation = Callable[..., Value]
 ResultRule = Callable[..., Kind | None]

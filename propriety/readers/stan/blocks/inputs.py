@@ -11,14 +11,14 @@ from propriety import terms
 from propriety.model.graph import Node, Scalar, number, symbol
 from propriety.readers.data.dataset import Dataset
 from propriety.readers.data.numerals import Numerals
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.assignments import compile_shape
-from propriety.readers.stan.constraints import demands, entry_name
-from propriety.readers.stan.kinds import INT, Kind
-from propriety.readers.stan.run import STEPS_PER_DATUM
-from propriety.readers.stan.scope import Frame, Scope
-from propriety.readers.stan.symbolic import size_term
-from propriety.readers.stan.values import (
+from propriety.readers.stan.blocks.constraints import demands, entry_name
+from propriety.readers.stan.compiler.assignments import compile_shape
+from propriety.readers.stan.compiler.scope import Frame, Scope
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.runtime.kinds import INT, Kind
+from propriety.readers.stan.runtime.run import STEPS_PER_DATUM
+from propriety.readers.stan.runtime.symbolic import size_term
+from propriety.readers.stan.runtime.values import (
     PLATE_INDEX,
     UNSUPPORTED_TYPE,
     Fault,

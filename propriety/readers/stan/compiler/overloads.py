@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from propriety.model.distributions import DISTRIBUTIONS
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.kinds import INT, Kind
+from propriety.readers.stan.compiler.scope import Scope, UserFunction
+from propriety.readers.stan.language import syntax as ast
 from propriety.readers.stan.library import builtin
 from propriety.readers.stan.library.signatures import SIGNATURES, Builtin, Use
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.scope import Scope, UserFunction
-from propriety.readers.stan.values import UNSUPPORTED_TYPE, Fault, NotUnderstood, Plate, Value
+from propriety.readers.stan.runtime.kinds import INT, Kind
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.values import UNSUPPORTED_TYPE, Fault, NotUnderstood, Plate, Value
 
 # These look only at a container's shape.
 OF_SHAPE = frozenset(("size", "rows", "cols", "num_elements", "dims"))

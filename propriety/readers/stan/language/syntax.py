@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from propriety.errors import Place
-from propriety.readers.stan.tokens import Token
+from propriety.readers.stan.language.tokens import Token
 
 
 @dataclass(slots=True, eq=False)

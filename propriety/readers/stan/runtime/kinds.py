@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from propriety.readers.stan import syntax as ast
+from propriety.readers.stan.language import syntax as ast
 
 _MATRICES = ("matrix", "cholesky_factor_corr", "cholesky_factor_cov")
 _RANKS = {"vector": 1, "row_vector": 1, "matrix": 2}

@@ -7,18 +7,18 @@ import numpy as np
 
 from propriety.errors import InputError
 from propriety.model.graph import Node
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.assignments import compile_assignment, compile_declaration
-from propriety.readers.stan.branches import either, write
-from propriety.readers.stan.conditions import truth
-from propriety.readers.stan.expressions import compile_as, compile_call, compile_expression
-from propriety.readers.stan.kinds import INT, REAL, VOID
-from propriety.readers.stan.loops import over_plate, over_values
-from propriety.readers.stan.obscure import Obscurer, assigned_in, deferring
-from propriety.readers.stan.overloads import OF_SHAPE
-from propriety.readers.stan.scope import Action, Frame, Scope
-from propriety.readers.stan.tilde import compile_tilde
-from propriety.readers.stan.values import Fault, NotUnderstood, Plate, Rejected, entries, exact
+from propriety.readers.stan.compiler.assignments import compile_assignment, compile_declaration
+from propriety.readers.stan.compiler.expressions import compile_as, compile_call, compile_expression
+from propriety.readers.stan.compiler.loops import over_plate, over_values
+from propriety.readers.stan.compiler.obscure import Obscurer, assigned_in, deferring
+from propriety.readers.stan.compiler.overloads import OF_SHAPE
+from propriety.readers.stan.compiler.scope import Action, Frame, Scope
+from propriety.readers.stan.compiler.tilde import compile_tilde
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.runtime.branches import either, write
+from propriety.readers.stan.runtime.conditions import truth
+from propriety.readers.stan.runtime.kinds import INT, REAL, VOID
+from propriety.readers.stan.runtime.values import Fault, NotUnderstood, Plate, Rejected, entries, exact
 
 WHILE_STEPS = 10
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from propriety.errors import InputError
 from propriety.model.graph import UNDEFINED
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.kinds import VOID, Kind
-from propriety.readers.stan.scope import Scope, UserFunction
-from propriety.readers.stan.statements import compile_statement
-from propriety.readers.stan.values import Fault, Value
+from propriety.readers.stan.compiler.scope import Scope, UserFunction
+from propriety.readers.stan.compiler.statements import compile_statement
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.runtime.kinds import VOID, Kind
+from propriety.readers.stan.runtime.values import Fault, Value
 
 MAX_CALL_DEPTH = 200
 CALL_STEPS = 10

@@ -7,16 +7,16 @@ import numpy as np
 
 from propriety.errors import InputError
 from propriety.model.graph import UNDEFINED, Node, opaque
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.branches import write
-from propriety.readers.stan.expressions import compile_as, compile_subscripts, covers, flattened
-from propriety.readers.stan.kinds import INT, Kind
+from propriety.readers.stan.compiler.expressions import compile_as, compile_subscripts, covers, flattened
+from propriety.readers.stan.compiler.obscure import Obscurer, deferring
+from propriety.readers.stan.compiler.scope import Action, Evaluator, Frame, Scope
+from propriety.readers.stan.language import syntax as ast
 from propriety.readers.stan.library.scalars import SMALLEST_INT
-from propriety.readers.stan.obscure import Obscurer, deferring
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.scope import Action, Evaluator, Frame, Scope
-from propriety.readers.stan.symbolic import size_term
-from propriety.readers.stan.values import (
+from propriety.readers.stan.runtime.branches import write
+from propriety.readers.stan.runtime.kinds import INT, Kind
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.symbolic import size_term
+from propriety.readers.stan.runtime.values import (
     UNSUPPORTED_TYPE,
     NotUnderstood,
     Plate,

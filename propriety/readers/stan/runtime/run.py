@@ -12,9 +12,9 @@ from propriety.kernel.context import Context
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_box
 from propriety.model.graph import Node, Scalar, Table, apply, below, is_rational, opaque
 from propriety.model.model import Factor, Parameter, factors, requirement
-from propriety.readers.stan.conditions import negation, unless_nan
-from propriety.readers.stan.symbolic import plate_sum
-from propriety.readers.stan.values import (
+from propriety.readers.stan.runtime.conditions import negation, unless_nan
+from propriety.readers.stan.runtime.symbolic import plate_sum
+from propriety.readers.stan.runtime.values import (
     Array,
     Fault,
     NotUnderstood,

@@ -10,9 +10,9 @@ import numpy as np
 
 from propriety.model.graph import Node, Scalar, add, apply
 from propriety.model.model import Factor
-from propriety.readers.stan.conditions import negation
-from propriety.readers.stan.run import Journal, Run
-from propriety.readers.stan.values import Fault, NotUnderstood, Rejected, Unshaped, Value, entrywise
+from propriety.readers.stan.runtime.conditions import negation
+from propriety.readers.stan.runtime.run import Journal, Run
+from propriety.readers.stan.runtime.values import Fault, NotUnderstood, Rejected, Unshaped, Value, entrywise
 
 
 @dataclass

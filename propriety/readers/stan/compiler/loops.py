@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from propriety.model.graph import Node, Scalar, add, below, opaque
 from propriety.model.model import Factor
-from propriety.readers.stan.branches import undo, write
-from propriety.readers.stan.run import Journal, Run
-from propriety.readers.stan.scope import Action, Frame
-from propriety.readers.stan.symbolic import plate_sum, size_term
-from propriety.readers.stan.values import GENERAL_INDEX, Fault, NotUnderstood, Plate, Rejected, Value
+from propriety.readers.stan.compiler.scope import Action, Frame
+from propriety.readers.stan.runtime.branches import undo, write
+from propriety.readers.stan.runtime.run import Journal, Run
+from propriety.readers.stan.runtime.symbolic import plate_sum, size_term
+from propriety.readers.stan.runtime.values import GENERAL_INDEX, Fault, NotUnderstood, Plate, Rejected, Value
 from propriety.terms import Term
 
 _CARRIES = "a loop of symbolic length carries a value from round to round"

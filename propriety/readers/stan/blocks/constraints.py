@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from propriety.model.graph import UNDEFINED, Node, Scalar, apply, is_rational, node, number, sub, vector
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.expressions import compile_expression
-from propriety.readers.stan.kinds import INT, REAL, Kind
+from propriety.readers.stan.compiler.expressions import compile_expression
+from propriety.readers.stan.compiler.scope import Frame, Scope
+from propriety.readers.stan.language import syntax as ast
 from propriety.readers.stan.library.containers import squares, total
 from propriety.readers.stan.library.densities import TOLERANCE
 from propriety.readers.stan.library.matrices import as_node, symmetrized
-from propriety.readers.stan.scope import Frame, Scope
-from propriety.readers.stan.values import (
+from propriety.readers.stan.runtime.kinds import INT, REAL, Kind
+from propriety.readers.stan.runtime.values import (
     Array,
     Fault,
     NotUnderstood,

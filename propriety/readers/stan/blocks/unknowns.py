@@ -7,13 +7,13 @@ import numpy as np
 
 from propriety.model.graph import Node, Scalar, add, apply, mul, unknown, vector
 from propriety.model.model import Parameter, declare_constrained, declare_reals
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.assignments import compile_shape
-from propriety.readers.stan.conditions import unless_nan
-from propriety.readers.stan.constraints import UNCONSTRAINED, evaluate_bound, spread
-from propriety.readers.stan.scope import Frame, Scope
-from propriety.readers.stan.symbolic import size_term
-from propriety.readers.stan.values import (
+from propriety.readers.stan.blocks.constraints import UNCONSTRAINED, evaluate_bound, spread
+from propriety.readers.stan.compiler.assignments import compile_shape
+from propriety.readers.stan.compiler.scope import Frame, Scope
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.runtime.conditions import unless_nan
+from propriety.readers.stan.runtime.symbolic import size_term
+from propriety.readers.stan.runtime.values import (
     PLATE_INDEX,
     Array,
     Fault,

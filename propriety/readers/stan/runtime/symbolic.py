@@ -2,7 +2,7 @@
 
 from propriety import terms
 from propriety.model.graph import Node, Scalar, is_rational, node
-from propriety.readers.stan.values import PLATE_INDEX, NotUnderstood
+from propriety.readers.stan.runtime.values import PLATE_INDEX, NotUnderstood
 from propriety.terms import Term
 
 _BUILDERS = {"add": terms.add, "mul": terms.mul, "symbol": lambda term: term}

@@ -8,10 +8,10 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from propriety.errors import InputError
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.kinds import VOID, Kind
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.values import Value
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.runtime.kinds import VOID, Kind
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.values import Value
 
 # A frame holds the variables of the program or of one call. Its first place is for the value that a call returns.
 Frame = list[Value]

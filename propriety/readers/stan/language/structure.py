@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from propriety.errors import InputError
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.tokens import Token
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.language.tokens import Token
 
 MAX_NESTING = 500
 

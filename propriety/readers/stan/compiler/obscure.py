@@ -9,10 +9,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from propriety.model.graph import Node, apply, opaque
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.branches import write
-from propriety.readers.stan.scope import Evaluator, Frame, Scope, Slot
-from propriety.readers.stan.values import (
+from propriety.readers.stan.compiler.scope import Evaluator, Frame, Scope, Slot
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.runtime.branches import write
+from propriety.readers.stan.runtime.values import (
     GENERAL_INDEX,
     NotUnderstood,
     Unshaped,

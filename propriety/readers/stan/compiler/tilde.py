@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 
 from propriety.errors import InputError
 from propriety.model.graph import Scalar, add, apply, log, mul
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.expressions import compile_as, compile_expression
-from propriety.readers.stan.kinds import INT, REAL, Kind
+from propriety.readers.stan.compiler.expressions import compile_as, compile_expression
+from propriety.readers.stan.compiler.overloads import bound, resolve, unresolved, use_of
+from propriety.readers.stan.compiler.scope import Action, Frame, Scope
+from propriety.readers.stan.language import syntax as ast
 from propriety.readers.stan.library.edges import mass_below
 from propriety.readers.stan.library.scalars import log_diff_exp
 from propriety.readers.stan.library.signatures import Use
-from propriety.readers.stan.overloads import bound, resolve, unresolved, use_of
-from propriety.readers.stan.scope import Action, Frame, Scope
-from propriety.readers.stan.values import Fault, NotUnderstood, Value, entrywise
+from propriety.readers.stan.runtime.kinds import INT, REAL, Kind
+from propriety.readers.stan.runtime.values import Fault, NotUnderstood, Value, entrywise
 
 
 def _function(

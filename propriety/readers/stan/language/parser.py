@@ -10,10 +10,10 @@ from lark import Lark, Transformer, UnexpectedToken, v_args
 
 from propriety.errors import InputError, Place
 from propriety.readers.data.decimals import exact_decimal
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.source import Source
-from propriety.readers.stan.structure import program_of
-from propriety.readers.stan.tokens import Token, tokenize
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.language.source import Source
+from propriety.readers.stan.language.structure import program_of
+from propriety.readers.stan.language.tokens import Token, tokenize
 from propriety.readers.tables import lalr_parser
 
 _LEVELS = ("||", "&&", "== !=", "< <= > >=", "+ -", "* / % .* ./", "%/% \\")

@@ -10,16 +10,16 @@ from propriety.errors import InputError
 from propriety.model.graph import UNDEFINED, Node, apply, below, opaque, uncollected, unknown
 from propriety.model.model import Factor, Model, Parameter
 from propriety.readers.data.dataset import Dataset
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.constraints import demands
-from propriety.readers.stan.functions import compile_functions
-from propriety.readers.stan.inputs import Inputs
-from propriety.readers.stan.kinds import Kind
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.scope import Action, Frame, Scope
-from propriety.readers.stan.statements import compile_sequence
-from propriety.readers.stan.unknowns import declare_parameter
-from propriety.readers.stan.values import Fault, NotUnderstood, Plate, Rejected, Unshaped, Value, nodes_in
+from propriety.readers.stan.blocks.constraints import demands
+from propriety.readers.stan.blocks.inputs import Inputs
+from propriety.readers.stan.blocks.unknowns import declare_parameter
+from propriety.readers.stan.compiler.functions import compile_functions
+from propriety.readers.stan.compiler.scope import Action, Frame, Scope
+from propriety.readers.stan.compiler.statements import compile_sequence
+from propriety.readers.stan.language import syntax as ast
+from propriety.readers.stan.runtime.kinds import Kind
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.values import Fault, NotUnderstood, Plate, Rejected, Unshaped, Value, nodes_in
 
 _RECURSION_LIMIT = 12_000
 

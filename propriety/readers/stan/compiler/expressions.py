@@ -7,15 +7,15 @@ import numpy as np
 
 from propriety.errors import InputError
 from propriety.model.graph import Node, dot, node, vector
-from propriety.readers.stan import syntax as ast
-from propriety.readers.stan.branches import either
-from propriety.readers.stan.conditions import truth
-from propriety.readers.stan.kinds import INT, INTS, REAL, REALS, ROW, VECTOR, VOID, Kind
+from propriety.readers.stan.compiler.overloads import bound, resolve, unresolved, use_of
+from propriety.readers.stan.compiler.scope import Compiled, Evaluator, Frame, Scope
+from propriety.readers.stan.language import syntax as ast
 from propriety.readers.stan.library.signatures import SIGNATURES, Use
-from propriety.readers.stan.overloads import bound, resolve, unresolved, use_of
-from propriety.readers.stan.run import Run
-from propriety.readers.stan.scope import Compiled, Evaluator, Frame, Scope
-from propriety.readers.stan.values import (
+from propriety.readers.stan.runtime.branches import either
+from propriety.readers.stan.runtime.conditions import truth
+from propriety.readers.stan.runtime.kinds import INT, INTS, REAL, REALS, ROW, VECTOR, VOID, Kind
+from propriety.readers.stan.runtime.run import Run
+from propriety.readers.stan.runtime.values import (
     GENERAL_INDEX,
     UNSUPPORTED_TYPE,
     Fault,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from propriety.errors import InputError, Place
-from propriety.readers.stan.source import MAX_PROGRAM_BYTES, Source
+from propriety.readers.stan.language.source import MAX_PROGRAM_BYTES, Source
 
 MAX_TOKENS = 100_000
 MAX_INCLUDE_DEPTH = 20
@@ -114,7 +114,9 @@ def _stray(token: Token) -> InputError:
         return InputError("this string is not closed on its line", token.place)
     if token.value in "\0\ufffd":
         return InputError("the program is not UTF-8 text", token.place, "Save it with the encoding UTF-8.")
-    plain = {"−": "-", "–": "-", "×": "*", "≤": "<=", "≥": ">=", "∼": "~", "’": "'", "\xa0": " ", "&": "&&"}
+    plain = {"−": "-", "–": "-", "×": "*", "≤": "<=", "≥": ">=", "∼": "~", "’": "'", "&": "&&"}
+    if token.value.isspace():
+        return InputError(f"unexpected character {token.value!r}", token.place, "Replace it with a plain space.")
     hint = f"Stan writes this as `{plain[token.value]}`." if token.value in plain else ""
     return InputError(f"unexpected character {token.value!r}", token.place, hint)
 

@@ -1,0 +1,1 @@
+"""Data, parameters and their constraints, and the order in which the blocks run."""

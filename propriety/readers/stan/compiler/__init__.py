@@ -1,0 +1,1 @@
+"""Expressions and statements, checked for types and turned into closures."""

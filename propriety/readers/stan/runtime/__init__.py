@@ -1,0 +1,1 @@
+"""Values, types, and the state of a run."""
