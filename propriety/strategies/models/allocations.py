@@ -17,10 +17,12 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, below, is_op, unknowns, varies
 from propriety.model.model import Model, factors
-from propriety.strategies.models import upper
-from propriety.strategies.models.comparisons import finish_above
-from propriety.strategies.models.escapes import by_escape
-from propriety.strategies.models.layout import layout_of
+from propriety.strategies.models import steps
+from propriety.strategies.models.above import upper
+from propriety.strategies.models.above.comparisons import finish_above
+from propriety.strategies.models.below.escapes import by_escape
+from propriety.strategies.models.reading import roles
+from propriety.strategies.models.reading.layout import layout_of
 from propriety.terms import FALSE
 
 MAX_COMPONENTS = 20
@@ -39,8 +41,8 @@ def by_components(context: Context, model: Model) -> Theorem[Mass] | None:
     if not _unbounded_mixtures(context, model):
         return None
     separate = partial(_separate_scales, indices=_unbounded_mixtures(context, model))
-    attempts = (lambda: upper.widened(context, model, separate), lambda: _one_scale(context, model))
-    return upper.first_finite(context, model, attempts)
+    attempts = (lambda: steps.widened(context, model, separate), lambda: _one_scale(context, model))
+    return steps.first_finite(context, model, attempts)
 
 
 def by_untied_rows(context: Context, model: Model) -> Theorem[Mass] | None:
@@ -51,31 +53,31 @@ def by_untied_rows(context: Context, model: Model) -> Theorem[Mass] | None:
     indices = tuple(i for i in observed if not layout.ranges.bounded_above(logs[i]))
     if len({representative(layout.ranges, layout.rows[i][0].scale) for i in indices}) < 2:
         return None
-    return upper.widened(context, model, partial(_separate_scales, indices=indices))
+    return steps.widened(context, model, partial(_separate_scales, indices=indices))
 
 
 def _one_scale(context: Context, model: Model) -> Theorem[Mass]:
     indices = _unbounded_mixtures(context, model)
     examined = tuple({model.factors[i].log: i for i in indices}.values())[: 4 * MAX_COMPONENTS]
-    return upper.then(context, mixtures.too_few_components(context, model, indices, examined), upper.bound_above)
+    return steps.then(context, mixtures.too_few_components(context, model, indices, examined), upper.bound_above)
 
 
 def _separate_scales(context: Context, model: Model, indices: tuple[int, ...]) -> Theorem[Mass]:
     found = mixtures.components(domain_ranges(context, model), model, indices)
     locations = sorted({model.position[x] for own in found for x in own})
-    prior_of = {own[0]: i for i, own in upper.assign_priors(context, model).items()}
+    prior_of = {own[0]: i for i, own in roles.assign_priors(context, model).items()}
     used = {*indices, *(prior_of.get(k) for k in locations)}
     dropped = {
-        i for i, f in enumerate(model.factors) if i not in used and upper.parameters_in(model, f.log) & {*locations}
+        i for i, f in enumerate(model.factors) if i not in used and roles.parameters_in(model, f.log) & {*locations}
     }
-    position = upper.positions_after(model, dropped)
+    position = steps.positions_after(model, dropped)
 
     def integrate(context: Context, rest: Model) -> Theorem[Mass]:
         priors = tuple((position[prior_of[k]] if k in prior_of else None, k) for k in locations)
         reduction = mixtures.integrate_components(context, rest, tuple(position[i] for i in indices), priors)
-        return upper.then(context, reduction, upper.bound_above)
+        return steps.then(context, reduction, upper.bound_above)
 
-    return upper.dropping(context, model, dropped, integrate)
+    return steps.dropping(context, model, dropped, integrate)
 
 
 def by_collapse(context: Context, model: Model) -> Theorem[Mass] | None:
@@ -104,7 +106,7 @@ def _escape_within(context: Context, model: Model, choices: tuple[Any, ...]) -> 
 def by_unvisited_state(context: Context, model: Model) -> Theorem[Mass] | None:
     """Take the allocation, or the path of hidden states, that least involves a parameter without a prior."""
     logs: dict[int, Any] = {i: f.log for i, f in enumerate(model.factors) if is_op(f.log, "log_sum_exp")}
-    flat = sorted(upper.without_prior(context, model, upper.assign_priors(context, model))) if logs else []
+    flat = sorted(roles.without_prior(context, model, roles.assign_priors(context, model))) if logs else []
     nested = _nested(model) if flat else []
     for k in flat[::-1][:MAX_COMPONENTS]:
         x = model.parameters[k].value

@@ -19,8 +19,8 @@ from propriety.kernel.refusals import Refusal, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import upper
-from propriety.strategies.models.layout import Layout
+from propriety.strategies.models.reading import roles
+from propriety.strategies.models.reading.layout import Layout
 from propriety.strategies.models.search import solve_model
 from propriety.strategies.search import is_settled, splitting
 from propriety.terms import FALSE, TRUE
@@ -179,7 +179,7 @@ def _linear_in(layout: Layout, indices: list[int]) -> set[Node]:
 def _ancestry(context: Context, subject: Expectation, layout: Layout, usable: set[int]) -> list[int]:
     """The priors of the entries, of what these are centred on, and so on."""
     model = subject.model
-    prior_of = {model.parameters[k].value: i for i, own in upper.assign_priors(context, model).items() for k in own}
+    prior_of = {model.parameters[k].value: i for i, own in roles.assign_priors(context, model).items() for k in own}
     found: set[int] = set()
     pending = list(subject.entries)
     while pending:

@@ -15,7 +15,8 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, add, below, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import upper
+from propriety.strategies.models import steps
+from propriety.strategies.models.above import upper
 from propriety.strategies.search import reduce_with, splitting
 
 MAX_TERMS = 12
@@ -35,7 +36,7 @@ def _start_again(context: Context, model: Model) -> Theorem[Mass]:
 def by_recognition(context: Context, model: Model) -> Theorem[Mass] | None:
     """Put together likelihoods that were written term by term, and start again."""
     groups = tuple(_written_out(context, model))
-    return upper.then(context, likelihoods.recognise_counts(context, model, groups), _start_again) if groups else None
+    return steps.then(context, likelihoods.recognise_counts(context, model, groups), _start_again) if groups else None
 
 
 def _written_out(context: Context, model: Model) -> Iterator[tuple[tuple[int, ...], int]]:
@@ -57,7 +58,7 @@ def _written_out(context: Context, model: Model) -> Iterator[tuple[tuple[int, ..
 def by_conjugacy(context: Context, model: Model) -> Theorem[Mass] | None:
     """Integrate out latent probabilities and rates, and start again on what is left."""
     latent = tuple(_conjugates(context, model))
-    return upper.then(context, changes.integrate_conjugates(context, model, latent), _start_again) if latent else None
+    return steps.then(context, changes.integrate_conjugates(context, model, latent), _start_again) if latent else None
 
 
 def _conjugates(context: Context, model: Model) -> Iterator[tuple[int, tuple[int, ...]]]:
@@ -78,7 +79,7 @@ def _conjugates(context: Context, model: Model) -> Iterator[tuple[int, tuple[int
 
 def by_unfolding(context: Context, model: Model) -> Theorem[Mass] | None:
     """Write simplexes and small matrices in real coordinates, and start again."""
-    return upper.then(context, changes.unfold(context, model), _start_again) if can_unfold(model) else None
+    return steps.then(context, changes.unfold(context, model), _start_again) if can_unfold(model) else None
 
 
 def can_unfold(model: Model) -> bool:
@@ -89,7 +90,7 @@ def by_count_bounds(context: Context, model: Model) -> Theorem[Mass] | None:
     counts = tuple(i for i, factor in enumerate(model.factors) if changes.is_overdispersed(factor.log))
     if not 0 < len(counts) <= MAX_FACTORS:
         return None
-    return upper.then(context, changes.bound_counts(context, model, counts), upper.bound_above)
+    return steps.then(context, changes.bound_counts(context, model, counts), upper.bound_above)
 
 
 def by_formula(context: Context, model: Model) -> Theorem[Mass] | None:

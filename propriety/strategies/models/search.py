@@ -13,26 +13,16 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, below, sub, uncollected
 from propriety.model.model import Model
-from propriety.strategies.models import (
-    allocations,
-    comparisons,
-    curves,
-    escapes,
-    formulas,
-    linear,
-    misfits,
-    misses,
-    overlap,
-    points,
-    processes,
-    separation,
-    upper,
-)
+from propriety.strategies.models import allocations, formulas, steps
+from propriety.strategies.models.above import comparisons, linear, misfits, misses, overlap, processes, upper
+from propriety.strategies.models.below import curves, escapes, separation
+from propriety.strategies.models.reading import points
 from propriety.strategies.search import is_settled, says_nothing
 from propriety.terms import FALSE
 
 Tactic = Callable[[Context, Model], "Theorem[Mass] | None"]
 
+# Cheap and common first. The searches for curves, and those that start again on a restated model, are the slowest.
 TACTICS: list[Tactic] = [
     escapes.by_unused_parameter,
     curves.by_unused,
@@ -76,9 +66,9 @@ def solve_model(context: Context, model: Model, tactics: Sequence[Tactic] = TACT
         return _narrowed(context, model, partial(_solve, tactics=tactics))
 
 
-def _narrowed(context: Context, model: Model, finish: upper.Finish) -> Theorem[Mass]:
+def _narrowed(context: Context, model: Model, finish: steps.Finish) -> Theorem[Mass]:
     if support.implied_bounds(model):
-        return upper.then(context, support.narrow(context, model), finish)
+        return steps.then(context, support.narrow(context, model), finish)
     return finish(context, model)
 
 
@@ -86,7 +76,7 @@ def _solve(context: Context, model: Model, tactics: Sequence[Tactic]) -> Theorem
     if (zero := _without_mass(context, model)) is not None:
         return zero
     if (restated := comparisons.as_squares(context, model)) is not None:
-        return upper.then(context, restated, partial(_solve, tactics=tactics))
+        return steps.then(context, restated, partial(_solve, tactics=tactics))
     found: list[Theorem[Mass]] = []
     obstacles: list[str] = []
     for tactic in tactics:
@@ -102,14 +92,14 @@ def _solve(context: Context, model: Model, tactics: Sequence[Tactic]) -> Theorem
             continue
         alone = context.entails(theorem.claim.finite | theorem.claim.improper)
         found = [theorem] if alone else [*found, theorem]
-        mass = upper.gathered(context, model, found).claim
+        mass = steps.gathered(context, model, found).claim
         if context.entails(mass.finite | mass.improper):
             obstacles = []
             break
     else:
         obstacles = obstacles or ["no rule bounds the mass from above or from below"]
     if any(t.claim.finite is not FALSE for t in found) and not is_settled(
-        context, upper.gathered(context, model, found)
+        context, steps.gathered(context, model, found)
     ):
         try:
             found.append(points.prove_positive(context, model))
@@ -117,7 +107,7 @@ def _solve(context: Context, model: Model, tactics: Sequence[Tactic]) -> Theorem
             obstacles.insert(0, str(refusal))
     if obstacles:
         found.append(structure.unknown(context, model, _not_understood(model) or obstacles[0]))
-    return upper.gathered(context, model, found)
+    return steps.gathered(context, model, found)
 
 
 def _without_mass(context: Context, model: Model) -> Theorem[Mass] | None:
@@ -154,7 +144,7 @@ def almost_all_data(context: Context, model: Model) -> Theorem[Mass] | None:
     tactics = [tactic for tactic in TACTICS if tactic is not curves.by_joint_curves]
     try:
         reduction = generic_data.average_over_data(context, model, observed)
-        theorem = upper.then(context, reduction, partial(solve_model, tactics=tactics))
+        theorem = steps.then(context, reduction, partial(solve_model, tactics=tactics))
     except Refusal:
         return None
     return theorem if context.entails(theorem.claim.finite) and theorem.claim.zero is FALSE else None

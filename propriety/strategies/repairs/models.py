@@ -21,8 +21,8 @@ from propriety.model.graph import Node, is_op, is_rational, unknowns, varies
 from propriety.model.model import Model, Parameter
 from propriety.readers.document import Document
 from propriety.readers.problem import Problem
-from propriety.strategies.models import upper
-from propriety.strategies.models.upper import distribution_in
+from propriety.strategies.models.reading import roles
+from propriety.strategies.models.reading.roles import distribution_in
 from propriety.strategies.repairs.changes import Change, Editor
 
 PRIORS = {"normal": (0, 10), "lognormal": (0, 1), "inv_gamma": (2, 1)}
@@ -67,8 +67,8 @@ class ModelEditor(Editor):
     @cached_property
     def variables(self) -> dict[str, Variable]:
         context, model = self.problem.context, self.model
-        assigned = upper.assign_priors(context, model)
-        flat = upper.without_prior(context, model, assigned)
+        assigned = roles.assign_priors(context, model)
+        flat = roles.without_prior(context, model, assigned)
         priors = {k: distribution_in(model.factors[i].log) for i, own in assigned.items() for k in own}
         named: dict[str, list[int]] = {}
         for k, parameter in enumerate(model.parameters):

@@ -20,7 +20,7 @@ from propriety.kernel.models import (
 )
 from propriety.kernel.refusals import Refusal
 from propriety.readers.stan import read_stan
-from propriety.strategies.models.points import prove_positive
+from propriety.strategies.models.reading.points import prove_positive
 from propriety.terms import FALSE, TRUE, Symbol
 
 CONTEXT = Context()

@@ -9,7 +9,8 @@ from scipy.optimize import linprog
 import propriety
 from propriety.kernel.context import Context
 from propriety.readers.stan import read_stan
-from propriety.strategies.models import overlap, polyhedra
+from propriety.strategies.models.above import overlap
+from propriety.strategies.models.reading import polyhedra
 
 CASES = tomllib.loads(Path(__file__).with_name("general_programs.toml").read_text())
 QUICK = set(list(CASES)[::5])

@@ -20,7 +20,7 @@ from propriety.model.graph import below, is_op, show, varies
 from propriety.model.model import Model
 from propriety.render.claims import mass_name
 from propriety.render.document import Code, Listing, Phrase
-from propriety.render.narration.models.words import counted, declared, lines_at, lines_of, listed, names, rows_at
+from propriety.render.narration.models.words import added, counted, declared, lines_at, lines_of, listed, names, rows_at
 from propriety.render.propositions import set_out, state_assumptions
 from propriety.render.story import Story, leads, narrates
 
@@ -118,23 +118,23 @@ def _drop(story: Story, theorem: Theorem[Reduction]) -> None:
 @narrates(priors.bound_by_peaks)
 def _peaks(story: Story, theorem: Theorem[Reduction]) -> None:
     model, indices = theorem.arguments
-    added = theorem.claim.parts[0].factors[len(model.factors) - len(indices) :]  # type: ignore[attr-defined]
+    bounds = added(theorem, len(indices))
     story.say(
         "Each density from {} is at most its peak, which adds {} to the log density.",
         lines_at(story, model, indices),
-        listed(story, [Code(show(factor.log)) for factor in added]),
+        listed(story, [Code(show(factor.log)) for factor in bounds]),
     )
 
 
 @narrates(majorants.bound_by_majorants)
 def _majorants(story: Story, theorem: Theorem[Reduction]) -> None:
     model, indices = theorem.arguments
-    added = theorem.claim.parts[0].factors[len(model.factors) - len(indices) :]  # type: ignore[attr-defined]
+    bounds = added(theorem, len(indices))
     story.say(
         "In {}, bound each density by its peak, and each sum and product by the sizes of its terms. Up to a constant, "
         "these factors then add at most {} to the log density.",
         lines_at(story, model, indices),
-        listed(story, [Code(show(factor.log, 6)) for factor in added]),
+        listed(story, [Code(show(factor.log, 6)) for factor in bounds]),
     )
 
 
@@ -206,7 +206,7 @@ def _alternatives(story: Story, theorem: Theorem[Mass]) -> None:
 @narrates(mixtures.integrate_components)
 def _components(story: Story, theorem: Theorem[Reduction]) -> None:
     model, indices, own = theorem.arguments
-    added = theorem.claim.parts[0].factors[len(model.factors) - len(indices) - sum(i is not None for i, _ in own) :]  # type: ignore[attr-defined]
+    bounds = added(theorem, len(indices) + sum(i is not None for i, _ in own))
     mixed = any(is_op(model.factors[i].log, "log_sum_exp") for i in indices)
     story.say(
         ("Expand the mixture of {} over its allocations" if mixed else "Take the densities of {}")
@@ -215,8 +215,8 @@ def _components(story: Story, theorem: Theorem[Reduction]) -> None:
         lines_at(story, model, indices),
         names(story, model, (model.parameters[k] for _, k in own)) if own else "no location",
     )
-    if added:
-        story.say("Ties in the data add {} to the log density.", listed(story, [Code(show(f.log)) for f in added]))
+    if bounds:
+        story.say("Ties in the data add {} to the log density.", listed(story, [Code(show(f.log)) for f in bounds]))
     else:
         story.say("The data have no ties, so the integral is bounded.")
 
@@ -245,7 +245,7 @@ def _truncated(story: Story, theorem: Theorem[Reduction]) -> None:
 @narrates(squares.complete_squares)
 def _squares(story: Story, theorem: Theorem[Reduction]) -> None:
     model, indices = theorem.arguments
-    count = len(theorem.claim.parts[0].factors) - len(model.factors) + len(indices)  # type: ignore[attr-defined]
+    count = len(added(theorem, len(indices)))
     story.say(
         "The quadratic form of {} is a weighted sum of {}.", lines_at(story, model, indices), counted(count, "square")
     )

@@ -9,7 +9,7 @@ from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import product_of, show
 from propriety.render.document import Code, Phrase
-from propriety.render.narration.models.words import counted, lines_at, listed, rows_at
+from propriety.render.narration.models.words import added, counted, lines_at, listed, rows_at
 from propriety.render.story import Story, narrates
 
 DEPTH = 9
@@ -56,7 +56,7 @@ def _floor(story: Story, theorem: Theorem[Reduction]) -> None:
     model, indices, _ = theorem.arguments
     ranges = domain_ranges(theorem.context, model)
     rows = [misses.single_row(ranges, model.factors[i]) for i in indices]
-    added = theorem.claim.parts[0].factors[len(model.factors) - len(indices) :]  # type: ignore[attr-defined]
+    bounds = added(theorem, len(indices))
     story.say(
         "A density with residual $r$ and scale $s$ is at most a multiple of $1/(|r| + s)$. Among the {} of {}, at most "
         "{} can be near zero at once, and the scales have a common lower bound. So up to a constant their log density "
@@ -64,7 +64,7 @@ def _floor(story: Story, theorem: Theorem[Reduction]) -> None:
         counted(len(rows), "residual"),
         lines_at(story, model, indices),
         str(misses.most_near(ranges, model, rows)),
-        Code(" + ".join(show(factor.log, DEPTH) for factor in added).replace("+ -", "- ")),
+        Code(" + ".join(show(factor.log, DEPTH) for factor in bounds).replace("+ -", "- ")),
     )
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from math import inf
 from typing import Any
 
+from propriety.kernel.claims import Reduction
 from propriety.kernel.models.growth.orders import Direction
+from propriety.kernel.theorem import Theorem
 from propriety.model.graph import is_rational, show
 from propriety.model.model import Factor, Model, Parameter
 from propriety.render.document import Code, Phrase
@@ -87,3 +89,10 @@ def ray_words(
     speeds = [abs(speed) for speed in ray.values()]
     ratio = f" (at logarithmic speeds {' : '.join(map(str, speeds))})" if len(set(speeds)) > 1 else " together"
     return story.phrase("{}{}", listed(story, parts), ratio if with_speeds and len(parts) > 1 else "")
+
+
+def added(theorem: Theorem[Reduction], removed: int) -> Sequence[Factor]:
+    """The factors that a reduction puts in the place of so many others."""
+    part: Any = theorem.claim.parts[0]
+    model: Any = theorem.claim.subject
+    return tuple(part.factors[len(model.factors) - removed :])

@@ -17,8 +17,10 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, is_op, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import linear, upper
-from propriety.strategies.models.walls import Walls, walls_of
+from propriety.strategies.models import steps
+from propriety.strategies.models.above import linear
+from propriety.strategies.models.reading import roles
+from propriety.strategies.models.reading.walls import Walls, walls_of
 
 MAX_SCALES = 7
 MANY_ROWS = 500
@@ -28,12 +30,12 @@ MAX_WORK = 3_000_000
 
 
 def by_overlap(context: Context, model: Model) -> Theorem[Mass] | None:
-    return None if _is_regression(model) else upper.first_finite(context, model, _attempts(context, model, True))
+    return None if _is_regression(model) else steps.first_finite(context, model, _attempts(context, model, True))
 
 
 def by_overlap_at_once(context: Context, model: Model) -> Theorem[Mass] | None:
     """A large regression with a discrete outcome is spared the passes of the other tactics over its rows."""
-    return upper.first_finite(context, model, _attempts(context, model, True)) if _is_regression(model) else None
+    return steps.first_finite(context, model, _attempts(context, model, True)) if _is_regression(model) else None
 
 
 def _is_regression(model: Model) -> bool:
@@ -45,8 +47,8 @@ def _attempts(context: Context, model: Model, restate: bool) -> Iterator[partial
     walls = walls_of(context, model)
     if any(parameter.plate for parameter in model.parameters):
         return
-    assigned = upper.assign_priors(context, model)
-    flat = {model.parameters[k].value for k in upper.without_prior(context, model, assigned)}
+    assigned = roles.assign_priors(context, model)
+    flat = {model.parameters[k].value for k in roles.without_prior(context, model, assigned)}
     children = {i: {model.parameters[k].value for k in own} for i, own in assigned.items()}
     for indices in walls.working_sets():
         possible = walls.locations(indices)
@@ -83,15 +85,15 @@ def _attempts(context: Context, model: Model, restate: bool) -> Iterator[partial
 
 def _restated(context: Context, change: partial[Theorem[Reduction]]) -> Theorem[Mass]:
     def finish(context: Context, model: Model) -> Theorem[Mass]:
-        if (found := upper.first_finite(context, model, _attempts(context, model, False))) is None:
+        if (found := steps.first_finite(context, model, _attempts(context, model, False))) is None:
             raise Refusal("the data are not proved to confine the coefficients in every direction")
         return found
 
-    return upper.then(context, change(), finish)
+    return steps.then(context, change(), finish)
 
 
 def _confine(walls: Walls, locations: frozenset[Node], examined: list[int], frozen: bool) -> Theorem[Mass]:
-    from propriety.strategies.models.polyhedra import cone_of
+    from propriety.strategies.models.reading.polyhedra import cone_of
 
     context, model = walls.context, walls.model
     enclosure = Enclosure(context, model, locations, examined)
@@ -115,7 +117,7 @@ def _confine(walls: Walls, locations: frozenset[Node], examined: list[int], froz
         reduction = cones.integrate_confined(
             context, model, indices, tuple(examined), tuple(search.found), tilt, frozen
         )
-        return upper.then(context, reduction, partial(upper.widened, finish=_by_moments) if frozen else linear.finish)
+        return steps.then(context, reduction, partial(steps.widened, finish=_by_moments) if frozen else linear.finish)
 
     theorem = attempt()
     if not scales or context.entails(theorem.claim.finite):
@@ -135,29 +137,29 @@ def _by_moments(context: Context, model: Model) -> Theorem[Mass]:
     """Integrate out the priors that have all moments, against the power of a polynomial that is the last factor."""
     ranges, index = domain_ranges(context, model), len(model.factors) - 1
     others = model.without(factors=(index,))
-    assigned = upper.assign_priors(context, others)
+    assigned = roles.assign_priors(context, others)
     prior_of = {k: others.factors[i].log for i, own in assigned.items() for k in own}
     loose = {i for i in range(index) if i not in assigned and not is_op(model.factors[i].log, "marginal")}
     dropped = {
         i for i in loose if len(unknowns(model.factors[i].log)) > 1 and ranges.bounded_above(model.factors[i].log)
     }
     if dropped:
-        return upper.dropping(context, model, dropped, _by_moments)
-    kept = upper.without_prior(context, others, assigned)
-    kept = kept.union(*(upper.parameters_in(model, f.log) for i, f in enumerate(others.factors) if i not in assigned))
+        return steps.dropping(context, model, dropped, _by_moments)
+    kept = roles.without_prior(context, others, assigned)
+    kept = kept.union(*(roles.parameters_in(model, f.log) for i, f in enumerate(others.factors) if i not in assigned))
     for k, parameter in enumerate(model.parameters):
         is_scale = parameter.kind == "real" and ranges.positive(parameter.value) and not ranges(parameter.value).bounded
         if is_scale or any(moments.spread_of(ranges, model, prior_of.get(k), x, 1) is None for x in parameter.unknowns):
             kept.add(k)
-    steps = tuple(upper.integration_order(others, assigned, kept))
-    return upper.then(context, moments.integrate_moments(context, model, index, steps), linear.finish)
+    order = tuple(roles.integration_order(others, assigned, kept))
+    return steps.then(context, moments.integrate_moments(context, model, index, order), linear.finish)
 
 
 class _Search:
     """Gathers the combinations that pin rows down, for sets of scales."""
 
     def __init__(self, enclosure: Enclosure) -> None:
-        from propriety.strategies.models.polyhedra import cone_of
+        from propriety.strategies.models.reading.polyhedra import cone_of
 
         self._enclosure, self._cone = enclosure, cone_of(enclosure.ranges, enclosure.equations, enclosure.sides)
         self._full: dict[frozenset[Scalar], bool] = {}
@@ -192,7 +194,7 @@ class _Search:
 
     def contradict(self, scales: frozenset[Scalar]) -> None:
         """Look for a proof that the rows with these scales cannot all be satisfied, as a row that makes 1 vanish."""
-        from propriety.strategies.models.polyhedra import cone_of
+        from propriety.strategies.models.reading.polyhedra import cone_of
 
         enclosure, rows = self._enclosure, self._rows(scales)
         if any(part <= scales for part in self._contradictory) or not any(enclosure.sides[i] for i in rows):

@@ -14,16 +14,17 @@ from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, is_op, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import linear, upper
+from propriety.strategies.models import steps
+from propriety.strategies.models.above import linear
 
 MAX_PARAMETERS = 4
 
 
 def by_misfit(context: Context, model: Model) -> Theorem[Mass] | None:
     def attempt(indices: tuple[int, ...], coefficients: tuple[int, ...]) -> Theorem[Mass]:
-        return upper.then(context, misfits.bound_by_misfit(context, model, indices, coefficients), linear.finish)
+        return steps.then(context, misfits.bound_by_misfit(context, model, indices, coefficients), linear.finish)
 
-    return upper.first_finite(context, model, (partial(attempt, *choice) for choice in _choices(context, model)))
+    return steps.first_finite(context, model, (partial(attempt, *choice) for choice in _choices(context, model)))
 
 
 def _choices(context: Context, model: Model) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:

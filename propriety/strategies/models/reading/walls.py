@@ -15,10 +15,10 @@ from propriety.kernel.models.growth.walls import Envelope, unscaled
 from propriety.kernel.refusals import Refusal
 from propriety.model.graph import Node, is_op, log, mul, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models.layout import MAX_TERMS, Layout
+from propriety.strategies.models.reading.layout import MAX_TERMS, Layout
 
 if TYPE_CHECKING:
-    from propriety.strategies.models.polyhedra import Cone, Face
+    from propriety.strategies.models.reading.polyhedra import Cone, Face
 
 # Up to this many terms, all rows are multiplied out rather than chosen in rounds.
 FEW_TERMS = 40_000
@@ -121,7 +121,7 @@ class Walls(Layout):
 
     def _in_rounds(self, sample: list[int]) -> list[int]:
         """Add the rows that cut the cone of those already chosen, until none does."""
-        from propriety.strategies.models.polyhedra import cone_of_rows
+        from propriety.strategies.models.reading.polyhedra import cone_of_rows
 
         locations, chosen = sorted(self.locations(sample), key=lambda x: x.serial), set(sample)
         observed = filter(self._is_observation, range(len(self.model.factors)))

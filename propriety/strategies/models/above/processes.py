@@ -14,8 +14,10 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, is_op, varies
 from propriety.model.model import Model
-from propriety.strategies.models import upper
-from propriety.strategies.models.comparisons import finish_above, loose_normals
+from propriety.strategies.models import steps
+from propriety.strategies.models.above import upper
+from propriety.strategies.models.above.comparisons import finish_above, loose_normals
+from propriety.strategies.models.reading import roles
 
 MAX_TRIALS = 4
 MAX_PROCESSES = 50
@@ -23,17 +25,17 @@ MAX_PROCESSES = 50
 
 def by_latent_values(context: Context, model: Model) -> Theorem[Mass] | None:
     """If each observation has a latent value of its own with a bounded prior, it serves as that value's density."""
-    return upper.widened(context, model, _by_latent_values) if _matched(context, model) else None
+    return steps.widened(context, model, _by_latent_values) if _matched(context, model) else None
 
 
 def _matched(context: Context, model: Model) -> dict[int, tuple[int, ...]] | None:
     """For each unbounded density that is not a prior, a parameter over which it integrates: the least used first."""
-    ranges, assigned = domain_ranges(context, model), upper.assign_priors(context, model)
+    ranges, assigned = domain_ranges(context, model), roles.assign_priors(context, model)
     free = {k for i, own in assigned.items() if ranges.bounded_above(model.factors[i].log) for k in own}
     logs = {i: f.log for i, f in enumerate(model.factors) if i not in assigned and not ranges.bounded_above(f.log)}
     if len(logs) > len(free) or not all(is_op(log, "density") for log in logs.values()):
         return None
-    inside = {i: upper.parameters_in(model, log) for i, log in logs.items()}
+    inside = {i: roles.parameters_in(model, log) for i, log in logs.items()}
     uses, matched = Counter(k for found in inside.values() for k in found), dict[int, tuple[int, ...]]()
     for i, log in logs.items():
         candidates = sorted(inside[i] & free, key=lambda k: (uses[k], -k))[:MAX_TRIALS]
@@ -48,7 +50,7 @@ def _matched(context: Context, model: Model) -> dict[int, tuple[int, ...]] | Non
 def _by_latent_values(context: Context, model: Model) -> Theorem[Mass]:
     matched = _matched(context, model) or {}
     latent = {k for (k,) in matched.values()}
-    others = {i: own for i, own in upper.assign_priors(context, model).items() if latent.isdisjoint(own)}
+    others = {i: own for i, own in roles.assign_priors(context, model).items() if latent.isdisjoint(own)}
     return upper.by_priors(context, model, others | matched)
 
 
@@ -60,7 +62,7 @@ def by_contrast(context: Context, model: Model) -> Theorem[Mass] | None:
     if not 0 < len(observed) <= MAX_PROCESSES:
         return None
     reduction = _sharpest(context, model, observed[0])
-    return upper.then(context, reduction, lambda case, rest: by_contrast(case, rest) or finish_above(case, rest))
+    return steps.then(context, reduction, lambda case, rest: by_contrast(case, rest) or finish_above(case, rest))
 
 
 def _sharpest(context: Context, model: Model, index: int) -> Theorem[Reduction]:

@@ -18,10 +18,11 @@ from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, product_of, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import linear, upper
-from propriety.strategies.models.comparisons import finish_above
-from propriety.strategies.models.layout import layout_of
-from propriety.strategies.models.points import interior_point
+from propriety.strategies.models import steps
+from propriety.strategies.models.above import linear
+from propriety.strategies.models.above.comparisons import finish_above
+from propriety.strategies.models.reading.layout import layout_of
+from propriety.strategies.models.reading.points import interior_point
 
 Sets = tuple[tuple[int, ...], ...]
 Certificate = tuple[Sets, str, Sets]  # the sets of rows, the reason, and the multipliers
@@ -122,19 +123,19 @@ class _Search:
                 yield (tuple(indices),), "identity", tuple(tuple(position[x] for x in m) for m in monomials)
                 return
 
-    def follow(self, certificate: Certificate, finish: upper.Finish) -> Theorem[Mass]:
+    def follow(self, certificate: Certificate, finish: steps.Finish) -> Theorem[Mass]:
         reduction = misses.some_row_misses(self.context, self.model, *certificate)
         parts: Any = reduction.claim.parts
         masses = tuple(self._finish(part, len(parts) > 1, finish) for part in parts)
         return structure.by_reduction(self.context, reduction, masses)
 
-    def _finish(self, part: Model, peaks: bool, finish: upper.Finish) -> Theorem[Mass]:
+    def _finish(self, part: Model, peaks: bool, finish: steps.Finish) -> Theorem[Mass]:
         """Of several scales, the one that misses gives up all its rows, and the others integrate the latent values."""
         bound: Any = part.factors[-1].log
         group = bound.args[0].groups[0]
         alike = {self.model.factors[i].log for i in self.kinds[group.scale, group.tail]} if peaks else ()
         if indices := tuple(i for i, factor in enumerate(part.factors) if factor.log in alike):
-            return upper.then(self.context, priors.bound_by_peaks(self.context, part, indices), finish)
+            return steps.then(self.context, priors.bound_by_peaks(self.context, part, indices), finish)
         return finish(self.context, part)
 
 
@@ -146,10 +147,10 @@ def by_misses(context: Context, model: Model, rounds: int = MAX_KINDS) -> Theore
             partial(tactic, context, rest) for tactic in (linear.finish, finish_above)
         ]
         attempts += [partial(by_misses, context, rest, rounds - 1)] if rounds > 1 and len(search.kinds) > 1 else []
-        return upper.first_finite(context, rest, attempts) or structure.unknown(context, rest, "no rule applies")
+        return steps.first_finite(context, rest, attempts) or structure.unknown(context, rest, "no rule applies")
 
     search = _Search(context, model)
-    return upper.first_finite(context, model, (partial(search.follow, c, finish) for c in search.certificates()))
+    return steps.first_finite(context, model, (partial(search.follow, c, finish) for c in search.certificates()))
 
 
 def by_floor(context: Context, model: Model) -> Theorem[Mass] | None:
@@ -163,7 +164,7 @@ def by_floor(context: Context, model: Model) -> Theorem[Mass] | None:
         indices = tuple(i for i, row in rows.items() if misses.floor_power(ranges, row.scale, x))
         if len(indices) < 2 or not ranges.positive(x):
             return None
-        return upper.then(context, misses.bound_by_floor(context, model, indices, model.position[x]), finish_above)
+        return steps.then(context, misses.bound_by_floor(context, model, indices, model.position[x]), finish_above)
 
     candidates = sorted(unknowns(rows[max(rows)].scale), key=model.position.__getitem__)[:MAX_UNKNOWNS]
-    return upper.first_finite(context, model, (partial(attempt, x) for x in candidates))
+    return steps.first_finite(context, model, (partial(attempt, x) for x in candidates))

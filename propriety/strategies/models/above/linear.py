@@ -19,16 +19,18 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import upper
-from propriety.strategies.models.layout import Layout, layout_of
-from propriety.strategies.models.points import prove_positive
+from propriety.strategies.models import steps
+from propriety.strategies.models.above import upper
+from propriety.strategies.models.reading import roles
+from propriety.strategies.models.reading.layout import Layout, layout_of
+from propriety.strategies.models.reading.points import prove_positive
 
 Plan = tuple[frozenset[Node], list[int], list[int]]  # the locations, the rows, and those to examine
 
 
 def by_ranks(context: Context, model: Model) -> Theorem[Mass] | None:
     layout = layout_of(context, model)
-    return upper.first_finite(
+    return steps.first_finite(
         context, model, (partial(_follow, context, layout, *plan) for plan in _plans(context, layout))
     )
 
@@ -36,7 +38,7 @@ def by_ranks(context: Context, model: Model) -> Theorem[Mass] | None:
 def by_collinearity(context: Context, model: Model) -> Theorem[Mass] | None:
     """In a long design, find a dependence among the columns on a few rows, and have it checked on the rest."""
     layout = layout_of(context, model)
-    flat = {model.parameters[k].value for k in upper.without_prior(context, model, upper.assign_priors(context, model))}
+    flat = {model.parameters[k].value for k in roles.without_prior(context, model, roles.assign_priors(context, model))}
     for sample in layout.samples(list(layout.rows)) if flat - layout.in_scales else ():
         if len(sample) == len(layout.rows):
             return None
@@ -55,8 +57,8 @@ def by_collinearity(context: Context, model: Model) -> Theorem[Mass] | None:
 def _plans(context: Context, layout: Layout) -> Iterator[Plan]:
     """First integrate only the locations without a prior and what hangs on them, then every location."""
     model, ranges = layout.model, layout.ranges
-    assigned = upper.assign_priors(context, model)
-    flat = {model.parameters[k].value for k in upper.without_prior(context, model, assigned)}
+    assigned = roles.assign_priors(context, model)
+    flat = {model.parameters[k].value for k in roles.without_prior(context, model, assigned)}
     likelihood = [i for i in layout.rows if i not in assigned]
     unbounded = {i for i in likelihood if not ranges.bounded_above(model.factors[i].log)}
     if not unbounded and not flat:
@@ -87,27 +89,27 @@ def _follow(
 ) -> Theorem[Mass]:
     model = layout.model
     dropped = set(layout.touching(locations, set(range(len(model.factors))).difference(rows)))
-    position = upper.positions_after(model, dropped)
+    position = steps.positions_after(model, dropped)
     indices = tuple(sorted(model.position[x] for x in locations))
     others = sorted(set(rows).difference(examined))
     certificate = (indices, tuple(position[i] for i in examined), tuple(position[i] for i in others))
 
     def integrate(context: Context, rest: Model) -> Theorem[Mass]:
         def attempt(block: int) -> Theorem[Mass]:
-            return upper.then(context, designs.integrate_locations(context, rest, *certificate, block), finish)
+            return steps.then(context, designs.integrate_locations(context, rest, *certificate, block), finish)
 
-        found = upper.first_finite(
+        found = steps.first_finite(
             context, rest, (partial(attempt, block) for block in _blocks(layout, examined, others))
         )
         return found or structure.unknown(context, rest, "the scales' priors do not offset the likelihood")
 
-    return upper.dropping(context, model, dropped, lambda context, rest: upper.widened(context, rest, integrate))
+    return steps.dropping(context, model, dropped, lambda context, rest: steps.widened(context, rest, integrate))
 
 
 def finish(context: Context, model: Model) -> Theorem[Mass]:
     """A peak forgets a density's tails, so where peaks do not suffice the densities themselves are counted."""
     attempts = (partial(tactic, context, model) for tactic in (upper.by_peaks, upper.bound_above))
-    found = upper.first_finite(context, model, attempts)
+    found = steps.first_finite(context, model, attempts)
     return found or structure.unknown(context, model, "the scales' priors do not offset the likelihood")
 
 

@@ -22,9 +22,10 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, below, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import upper
-from propriety.strategies.models.layout import MAX_TERMS, Layout, layout_of
-from propriety.strategies.models.points import interior_point, prove_positive
+from propriety.strategies.models import steps
+from propriety.strategies.models.reading import roles
+from propriety.strategies.models.reading.layout import MAX_TERMS, Layout, layout_of
+from propriety.strategies.models.reading.points import interior_point, prove_positive
 from propriety.terms import FALSE
 
 # Rays are tried until their number, times the size of the model, comes to this.
@@ -73,10 +74,9 @@ def by_escape(context: Context, model: Model) -> Theorem[Mass] | None:
             infinite = theorem.claim.infinite
             if context.entails(infinite):
                 return theorem
-            if context.allows(infinite) and not any(context.entails(~infinite | t.claim.infinite) for t in found):
-                found = [*(t for t in found if not context.entails(~t.claim.infinite | infinite)), theorem]
-    found = [theorem for theorem in found if theorem.claim.infinite is not FALSE]
-    return upper.gathered(context, model, found) if found else None
+            if infinite is not FALSE and context.allows(infinite):
+                found = steps.strongest(context, found, theorem, lambda mass: mass.infinite)
+    return steps.gathered(context, model, found) if found else None
 
 
 def _with_correlations_held(context: Context, model: Model) -> Ranges | None:
@@ -98,7 +98,7 @@ def _with_correlations_held(context: Context, model: Model) -> Ranges | None:
 def _rays(context: Context, layout: Layout, locations: set[Node]) -> Iterator[Direction]:
     """No ray, for a design without full rank; then sets of scales that move together, or in opposite ways."""
     model = layout.model
-    flat = upper.without_prior(context, model, upper.assign_priors(context, model))
+    flat = roles.without_prior(context, model, roles.assign_priors(context, model))
     if any(model.position[x] in flat for x in locations):
         yield {}
     own: dict[Node, list[int]] = {

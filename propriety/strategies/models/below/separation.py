@@ -19,11 +19,11 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, add, below, is_op, mul, power, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models.curves import Plan, Prospector, Way, in_order
-from propriety.strategies.models.walls import Walls, walls_of
+from propriety.strategies.models.below.curves import Plan, Prospector, Way, in_order
+from propriety.strategies.models.reading.walls import Walls, walls_of
 
 if TYPE_CHECKING:
-    from propriety.strategies.models.polyhedra import Face
+    from propriety.strategies.models.reading.polyhedra import Face
 
 MAX_CONES = 64
 _SLOW_DENSITIES = ("inv_gamma", "inv_chi_square", "scaled_inv_chi_square", "pareto", "pareto_type_2")
@@ -60,7 +60,7 @@ class _Cones:
     def __init__(
         self, prospector: Prospector, walls: Walls, locations: set[Node], indices: list[int], slow: Mapping[int, Row]
     ) -> None:
-        from propriety.strategies.models.polyhedra import cone_of
+        from propriety.strategies.models.reading.polyhedra import cone_of
 
         self._prospector, self._model, self._walls = prospector, prospector.model, walls
         enclosure = Enclosure(walls.context, self._model, locations, walls.examined(locations, indices))
@@ -90,7 +90,7 @@ class _Cones:
 
     def _about_a_fit(self, shrinking: Plan) -> Iterator[Plan]:
         """As some scales vanish, the locations close in on the set where the rows with those scales are satisfied."""
-        from propriety.strategies.models.polyhedra import columns_of, cone_of, short
+        from propriety.strategies.models.reading.polyhedra import columns_of, cone_of, short
 
         rates = self._rates(shrinking)
         rows = [i for i, scale in enumerate(self._scales) if rates[scale] < 0 and i not in self._heavy]
@@ -184,7 +184,7 @@ class _Cones:
         self, face: "Face", free: list[Node], pivots: Mapping[Node, Mapping[Node, Rational]]
     ) -> tuple[dict[Node, Rational], dict[Node, Rational]]:
         """The free coordinates of two points inside the cone: one with short entries, and one in general position."""
-        from propriety.strategies.models.polyhedra import short
+        from propriety.strategies.models.reading.polyhedra import short
 
         def is_inside(values: Mapping[Node, Rational]) -> bool:
             whole: dict[Hashable, float] = {x: float(value) for x, value in values.items()}

@@ -17,7 +17,10 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import below, is_op, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import escapes, linear, upper
+from propriety.strategies.models import steps
+from propriety.strategies.models.above import linear, upper
+from propriety.strategies.models.below import escapes
+from propriety.strategies.models.reading import roles
 
 Step = Callable[[Context, Model], "Theorem[Reduction] | None"]
 
@@ -59,15 +62,15 @@ def _samples(context: Context, model: Model) -> Theorem[Reduction] | None:
 
 def _deviations(context: Context, model: Model) -> Theorem[Reduction] | None:
     """Latent vectors whose means have no prior."""
-    assigned = upper.assign_priors(context, model)
+    assigned = roles.assign_priors(context, model)
     calls: dict[int, Any] = {i: model.factors[i].log for i in loose_normals(context, model) if i in assigned}
-    flat = upper.without_prior(context, model, assigned)
-    chosen = tuple(i for i, call in calls.items() if flat & upper.parameters_in(model, call.args[2]))
+    flat = roles.without_prior(context, model, assigned)
+    chosen = tuple(i for i, call in calls.items() if flat & roles.parameters_in(model, call.args[2]))
     return squares.subtract_means(context, model, chosen) if chosen else None
 
 
 def _nuggets(context: Context, model: Model, above: bool = True) -> Theorem[Reduction] | None:
-    ranges, assigned, chosen = domain_ranges(context, model), upper.assign_priors(context, model), []
+    ranges, assigned, chosen = domain_ranges(context, model), roles.assign_priors(context, model), []
     for i in loose_normals(context, model):
         spread = covariances.covariance_of(model.factors[i].log)
         parts = spread and not (above and i in assigned) and spreads.split(ranges, spread)
@@ -77,14 +80,14 @@ def _nuggets(context: Context, model: Model, above: bool = True) -> Theorem[Redu
 
 
 def _trace(context: Context, model: Model) -> Theorem[Reduction] | None:
-    assigned = upper.assign_priors(context, model)
+    assigned = roles.assign_priors(context, model)
     calls: dict[int, Any] = {i: model.factors[i].log for i in loose_normals(context, model) if i not in assigned}
     if not calls:
         return None
     first = next(iter(calls.values()))
     shared = tuple(i for i, call in calls.items() if (call.args[0], call.args[3]) == (first.args[0], first.args[3]))
     for i in assigned:
-        if upper.distribution_in(model.factors[i].log).args[1] is first.args[3]:
+        if roles.distribution_in(model.factors[i].log).args[1] is first.args[3]:
             with suppress(Refusal):
                 return covariances.bound_by_trace(context, model, shared, (), i)
     size = 4 * len(frozenset().union(*(unknowns(calls[i].args[2]) for i in shared))) + 8 * len(first.args[1].args)
@@ -100,7 +103,7 @@ def by_comparison(context: Context, model: Model) -> Theorem[Mass] | None:
     """Take every step that applies."""
     for step in _STEPS:
         if (reduction := step(context, model)) is not None:
-            return upper.then(context, reduction, finish_above)
+            return steps.then(context, reduction, finish_above)
     return None
 
 
@@ -108,7 +111,7 @@ def finish_above(context: Context, model: Model) -> Theorem[Mass]:
     if (theorem := by_comparison(context, model)) is not None:
         return theorem
     attempts = (partial(tactic, context, model) for tactic in (linear.by_ranks, upper.bound_above, upper.by_peaks))
-    return upper.first_finite(context, model, attempts) or structure.unknown(context, model, "no rule applies")
+    return steps.first_finite(context, model, attempts) or structure.unknown(context, model, "no rule applies")
 
 
 def by_nugget_alone(context: Context, model: Model) -> Theorem[Mass] | None:

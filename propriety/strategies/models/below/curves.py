@@ -24,9 +24,10 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, Scalar, add, below, is_op, log, mul, power, sub, unknowns, varies
 from propriety.model.model import Model, Parameter
-from propriety.strategies.models import formulas, points, upper
-from propriety.strategies.models.points import Point
-from propriety.strategies.models.symmetries import symmetries
+from propriety.strategies.models import formulas, steps
+from propriety.strategies.models.reading import points, roles
+from propriety.strategies.models.reading.points import Point
+from propriety.strategies.models.reading.symmetries import symmetries
 from propriety.terms import FALSE
 
 # Curves are tried until about this many operations on germs have been made.
@@ -171,15 +172,15 @@ class Prospector:
 
     def _keep(self, theorem: Theorem[Mass]) -> bool:
         context, infinite = self.context, theorem.claim.infinite
-        if context.allows(infinite) and not any(context.entails(~infinite | t.claim.infinite) for t in self.found):
-            self.found = [*(t for t in self.found if not context.entails(~t.claim.infinite | infinite)), theorem]
-        return bool(self.found) and context.entails(upper.gathered(context, self.model, self.found).claim.infinite)
+        if context.allows(infinite):
+            self.found = steps.strongest(context, self.found, theorem, lambda mass: mass.infinite)
+        return bool(self.found) and context.entails(steps.gathered(context, self.model, self.found).claim.infinite)
 
     def search(self, plans: Iterable[Plan]) -> Theorem[Mass] | None:
         for plan in plans:
             if self.succeeds(plan) or self.is_spent:
                 break
-        return upper.gathered(self.context, self.model, self.found) if self.found else None
+        return steps.gathered(self.context, self.model, self.found) if self.found else None
 
     @cached_property
     def _priors(self) -> dict[int, tuple[Scalar, Scalar]]:
@@ -252,7 +253,7 @@ def by_single_curves(context: Context, model: Model) -> Theorem[Mass] | None:
     prospector = Prospector(context, model)
     if any(parameter.plate for parameter in model.parameters):
         return None
-    flat = sorted(upper.without_prior(context, model, upper.assign_priors(context, model)))
+    flat = sorted(roles.without_prior(context, model, roles.assign_priors(context, model)))
     uses = defaultdict[Node, int](int)
     for found, indices in prospector.by_support.items():
         for x in found:
@@ -309,8 +310,8 @@ def _together(prospector: Prospector) -> Iterator[Plan]:
     names = defaultdict[str, list[int]](list)
     for i, parameter in enumerate(model.parameters):
         names[parameter.name].append(i)
-    assigned = upper.assign_priors(prospector.context, model)
-    flat = upper.without_prior(prospector.context, model, assigned)
+    assigned = roles.assign_priors(prospector.context, model)
+    flat = roles.without_prior(prospector.context, model, assigned)
     groups = sorted(names.values(), key=lambda group: (group[0] not in flat, len(group)))
     entries = [[i] for group in groups if len(group) > 1 for i in group[:3]]
     options = {tuple(group): _alike(prospector, group, 1) for group in (*groups, *entries)}

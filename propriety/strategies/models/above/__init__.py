@@ -1,0 +1,1 @@
+"""Tactics that bound a model's mass from above."""
