@@ -19,7 +19,7 @@ from propriety.api.trusted.kinds import document_of, kind_of, read_problem
 from propriety.api.trusted.loading import gather
 from propriety.errors import InputError, describe_failure
 from propriety.kernel import problem as rules
-from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.domains import Undefined, require_defined
 from propriety.kernel.problem import Verdict
 from propriety.kernel.refusals import Refusal
 from propriety.readers.assertions import Assertion, read_assertions
@@ -42,7 +42,7 @@ def verify_conditions(problem: Problem) -> Verification:
             elif refutation := next(_refutations(result, key, assertion), None):
                 found.outcomes[key], found.refutation = "refuted", found.refutation or refutation
             elif not wanted:
-                found.notes.append(_why_undefined(problem, key, assertion))
+                found.notes.append(f"in `{key}`, {_first_undefined(problem, assertion) or 'a term may be undefined'}")
             elif result.decided:
                 found.notes.append(f"found neither a proof that `{key}` agrees with the condition nor a counterexample")
         except Exception as error:
@@ -52,12 +52,12 @@ def verify_conditions(problem: Problem) -> Verification:
     return found
 
 
-def _why_undefined(problem: Problem, key: str, assertion: Assertion) -> str:
+def _first_undefined(problem: Problem, assertion: Assertion) -> Undefined | None:
     try:
         require_defined(assertion.written, problem.context)
-    except Refusal as refusal:
-        return f"in `{key}`, {refusal}"
-    return f"a term of `{key}` may be undefined"
+    except Undefined as undefined:
+        return undefined
+    return None
 
 
 def _prove(result: Result, key: str, wanted: Verdict) -> bool:
@@ -84,9 +84,10 @@ def _is_sharp(result: Result, assertions: dict[str, Assertion]) -> bool | None:
 
 def _refutations(result: Result, key: str, assertion: Assertion) -> Iterator[Refutation]:
     """First where the derived condition says otherwise, and then where it is silent."""
-    regions = result.regions
-    wrong = (assertion.proper & regions["improper"], assertion.improper & regions["proper"])
-    for region in (wrong[0] | wrong[1], *(part & regions["undecided"] for part in assertion[:2])):
+    regions, undefined = result.regions, _first_undefined(result.problem, assertion)
+    wrong = (assertion.proper & regions["improper"]) | (assertion.improper & regions["proper"])
+    within_domain = [wrong & undefined.condition] if undefined else []
+    for region in (wrong, *within_domain, *(part & regions["undecided"] for part in assertion[:2])):
         if (values := result.point_in(region)) is None:
             continue
         for at_point in _results_at(result, values):

@@ -95,6 +95,11 @@ def test_a_claim_is_neither_verified_nor_refuted_where_it_is_undefined(keys, nee
 def test_one_part_of_a_claim_may_guard_another():
     assert verify(GAMMA, claim="a > 0 and gamma(a) > 0").claim == "verified"
     assert verify(GAMMA, claim="a <= 0 or log(a) < a").counterexample == {"a": "0"}
+    assert verify(GAMMA, claim="0 >= a or sqrt(a) > 1").counterexample == {"a": "0"}
+
+
+def test_a_claim_is_refuted_within_its_domain():
+    assert verify(GAMMA, claim="a^2/a >= -1").counterexample == {"a": "-1"}
 
 
 def test_a_counterexample_is_in_the_domain_of_the_hypotheses():

@@ -146,7 +146,7 @@ def is_meaningful(condition: Condition, context: Context) -> bool:
     while settled := [part for part in pending if is_meaningful(part, context)]:
         if not (pending := [part for part in pending if part not in settled]):
             return True
-        context = context.assume(*(part if isinstance(condition, And) else ~part for part in settled))
+        context = context.assume(*(part if isinstance(condition, And) else ~part for part in map(canonical, settled)))
     return False
 
 
