@@ -81,12 +81,14 @@ def respelled(term: Term, end: End, *, both_sides: bool = False) -> Term:
     distance = t if end.point is None else t**-1
     size = magnitude(end) if both_sides or distance is -end.variable else distance
     spellings = {distance: ONE, distance**-1: MINUS_ONE}
+    logarithm = log(distance)
+    large = () if end.point is None else (-logarithm, call("Abs", logarithm), log(t))
 
     def change(node: Node) -> Node | None:
-        if end.point is not None and node in (-log(distance), call("Abs", log(distance)), log(t)):
+        if node in large:
             return log(size**-1)
-        if end.point is not None and isinstance(node, Mul) and log(distance) in node.factors and looks_negative(node):
-            return respelled(-node / log(distance), end, both_sides=both_sides) * log(size**-1)
+        if end.point is not None and isinstance(node, Mul) and logarithm in node.factors and looks_negative(node):
+            return respelled(-node / logarithm, end, both_sides=both_sides) * log(size**-1)
         if node is term and distance is -end.variable and isinstance(node, Mul) and looks_negative(node):
             times = dict(map(base_and_exponent, node.factors)).get(end.variable, ZERO)
             if isinstance(times, Number) and times.value % 2 == 1:
@@ -98,7 +100,7 @@ def respelled(term: Term, end: End, *, both_sides: bool = False) -> Term:
             and not is_integer(node.exponent / 2)
         ):
             return size ** (spellings[node.base] * node.exponent)
-        return log(size) if node is log(distance) else None
+        return log(size) if node is logarithm else None
 
     return size if term is distance else transform(term, change)
 
@@ -118,9 +120,12 @@ def _plain_constant(constant: Term) -> Term:
     return Monomial(1, tuple(gathered_constants(parts, constant.symbols))).term
 
 
+_shape = lru_cache(maxsize=64)(shape)
+
+
 @lru_cache(maxsize=64)
 def printed_shape(context: Context, asymptote: Asymptote) -> Shape | None:
-    found, end = shape(context, asymptote), asymptote.germ.end
+    found, end = _shape(context, asymptote), asymptote.germ.end
     if found is None:
         return None
     constant = None if found.constant is None else _plain_constant(found.constant)
@@ -160,7 +165,7 @@ def factor_of(context: Context, written: Term, end: End, as_written: bool = Fals
     term = canonical(written)
     try:
         asymptote = deepening(lambda depth: ends.expand(context, Germ(term, end), depth)).claim
-        exact, found = shape(context, asymptote), printed_shape(context, asymptote)
+        exact, found = _shape(context, asymptote), printed_shape(context, asymptote)
         if exact is None or found is None or found.errors:
             return None
         signed = bool(near(context, end).evident_signs(term) & NEGATIVE) and _may_be_negative(context, term, end)
