@@ -32,6 +32,7 @@ def moving(over):
         (QUADRANT, "x", "x - 1"),
         (("x", "y < 0"), "-x^2", "-x"),
         (("0 < y < 1", "0 < x < y"), "1/2", "x"),
+        (("y", "x > y"), "0", "x"),
         (("x", "y"), "1/x", "sqrt(x)"),
         (("k >= 1",), "3", "5/2"),
     ],
@@ -40,6 +41,12 @@ def test_a_cut_is_at_a_defined_point_of_the_range(over, good, bad):
     assert len(ranges.cut(*problem(over), moving(over), term(good)).claim.parts) == 2
     with pytest.raises(Refusal):
         ranges.cut(*problem(over), moving(over), term(bad))
+
+
+def test_a_term_that_changes_sign_is_neither_nonnegative_nor_nonpositive():
+    context, whole = problem(QUADRANT)
+    with pytest.raises(Refusal, match="zeros of"):
+        ranges.is_nonnegative(context, term("x - y"), whole.variables)
 
 
 def test_a_sum_is_cut_between_whole_numbers():
@@ -126,12 +133,11 @@ def test_a_change_of_variable_brings_its_jacobian(over, change, density):
         (("y > 1",), {}),
         (("y > 0",), {"shape": "t/(1 + t)"}),
         (("y > 0",), {"shape": "t^2", "ends": (None, None)}),
-        (("y > 0",), {"shape": "t*(t - 1)^2"}),
+        (("y > 0",), {"shape": "(t - 1)^2/t^3"}),
         (("y > 0",), {"shape": "t - 1/(t - 1) - 1"}),
-        (("y > 0",), {"shape": "t + Abs(t - 1)/(t - 1) + 1"}),
+        (("y > 0",), {"shape": "2*t + Abs(t - 1) - 1"}),
         (("y > 0",), {"shape": "t*(1 + sqrt(c))"}),
-        (("-1 < y < 1",), {"shape": "-t^3 - t", "scale": "-1/2", "ends": ("1", "-1")}),
-        (("-1 < y < 1",), {"shape": "t^3 + t", "scale": "-1/2", "ends": ("1", "-1")}),
+        (("-1 < y < 1",), {"shape": "t^3 - 3*t", "scale": "1/2", "ends": ("1", "-1")}),
     ],
 )
 def test_a_change_of_variable_is_new_monotone_and_onto(over, change):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from propriety.kernel.functions.entry import Decide, Estimate, Function, implies, same_sign
+from propriety.kernel.functions.entry import Decide, Estimate, Function, distance_from_zero, implies, same_sign
 from propriety.terms import (
     HALF,
     ONE,
@@ -135,6 +135,7 @@ ELEMENTARY = (
         derivative=cos,
         value=_sine_value,
         period=PI * 2,
+        difference=lambda u, v: cos((u + v) / 2) * sin((u - v) / 2),
         ball=lambda z: z.sin(),
     ),
     Function(
@@ -143,6 +144,7 @@ ELEMENTARY = (
         derivative=lambda z: -sin(z),
         value=lambda z: _sine_value(z, Fraction(1, 2)),
         period=PI * 2,
+        difference=lambda u, v: sin((u + v) / 2) * sin((v - u) / 2),
         ball=lambda z: z.cos(),
     ),
     Function("tan", domain=lambda z: cos(z).differs(0), definition=lambda z: sin(z) / cos(z)),
@@ -157,6 +159,7 @@ ELEMENTARY = (
         near_minus_infinity=lambda depth, decide, z: _arctangent_tail(depth, decide, z, -1),
         comparable=lambda _, z, __: z / (call("Abs", z) + 1),
         complements=lambda z: ((PI / 2, 1 / (call("Max", z, ZERO) + 1)), (-PI / 2, -1 / (call("Max", -z, ZERO) + 1))),
+        difference=lambda u, v: (u - v) / (distance_from_zero(u, v) + 1) / (call("Abs", u) + call("Abs", v) + 1),
         ball=lambda z: z.atan(),
     ),
     Function(

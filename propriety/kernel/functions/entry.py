@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from propriety.terms import TRUE, ZERO, Condition, Term, relation
+from propriety.terms import TRUE, ZERO, Condition, Term, call, relation
 from propriety.terms.nodes import NEGATIVE, NULL, POSITIVE
 
 Decide = Callable[[Condition], bool]
@@ -61,7 +61,13 @@ class Function:
     # to find signs first, and last any constant c, which is best the variable's constant part.
     comparable: Callable[..., Term] | None = None
     complements: Callable[..., Iterable[tuple[Term, Term]]] = lambda *_: ()  # levels L, each with a term like L - f
+    difference: Callable[[Term, Term], Term] | None = None  # a term like f(u) - f(v), uniformly in both
     ball: Callable[..., Any] | None = None  # the function on FLINT's real balls
+
+
+def distance_from_zero(u: Term, v: Term) -> Term:
+    """Of the interval between two points."""
+    return call("Max", call("Min", u, v), -call("Max", u, v), ZERO)
 
 
 def same_sign(left: Term, right: Term) -> Condition:

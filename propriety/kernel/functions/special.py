@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import factorial, prod
 
-from propriety.kernel.functions.entry import Decide, Estimate, Function, Near, Sign, implies, relative, same_sign
+from propriety.kernel.functions.entry import (
+    Decide,
+    Estimate,
+    Function,
+    Near,
+    Sign,
+    distance_from_zero,
+    implies,
+    relative,
+    same_sign,
+)
 from propriety.kernel.functions.gamma import EULER, gamma
 from propriety.terms import (
     HALF,
@@ -116,6 +126,12 @@ def _besseli_near_zero(depth: int, _: Decide, nu: Term, z: Term) -> Estimate:
     return Estimate((z / 2) ** nu / gamma(nu + 1) * add(*terms), (z ** (nu + 2 * depth),))
 
 
+def _erfc_difference(u: Term, v: Term) -> Term:
+    """The integral of exp(-t²) gathers within 1/(1 + m) of the point m that is nearest to zero."""
+    m = distance_from_zero(u, v)
+    return exp(-(m**2)) * (v - u) / (call("Abs", v - u) * (m + 1) + 1)
+
+
 SPECIAL = (
     Function(
         "erfc",
@@ -128,6 +144,7 @@ SPECIAL = (
         near_minus_infinity=lambda _, __, z: Estimate(2 - erfc(-z)),
         comparable=lambda sign, z, c: exp(-(z**2)) / (call("Abs", z) + 1) if sign(z - c) > 0 else ONE,
         complements=lambda z: ((ONE, z / (call("Abs", z) + 1)), (TWO, erfc(-z))),
+        difference=_erfc_difference,
         ball=lambda z: z.erfc(),
     ),
     Function("erf", definition=lambda z: 1 - erfc(z), same_sign=lambda z: z, monotone=1),

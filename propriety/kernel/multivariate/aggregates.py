@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from propriety.kernel.analysis.simplify import open_aggregate, over_same_range
+from propriety.kernel.analysis.simplify import over_same_range
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.fans import Scalar, scalar
-from propriety.kernel.multivariate.linearity import collect, total_over
+from propriety.kernel.multivariate.linearity import collect, general_term, total_over
 from propriety.kernel.multivariate.sizes import Estimate, Size
 from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.terms import (
@@ -37,9 +39,7 @@ if TYPE_CHECKING:
 
 
 def _open(whole: Aggregate, orthant: Orthant, *avoid: Term) -> tuple[Symbol, Term, Orthant]:
-    if any(part.mentions(*orthant.variables) for part in (whole.lower, whole.upper, whole.only)):
-        raise Refusal(f"the range of {whole} varies")
-    index, body, inside = open_aggregate(whole, orthant.context, *avoid)
+    index, body, inside = general_term(whole, orthant.variables, orthant.context, *avoid)
     return index, body, orthant.within(inside)
 
 
@@ -93,18 +93,20 @@ def estimate(whole: Aggregate, orthant: Orthant) -> Estimate:
     if each.is_settled:
         return Estimate(each.signs, bound) if _is_occupied(whole, context) else orthant.estimate(ZERO)
     found = Estimate(each.signs | NULL, bound, False, inside.obstacle(body))
-    try:
-        if isinstance(found.obstacle, Undetermined):
-            other = add(*_by_kinds_of_index(whole, index, body, found.obstacle))
-        elif (spread := _about_first(whole, index, body, inside)) is not None:
-            other = spread if _is_occupied(whole, context) else ZERO
-        elif whole.kind == "Sum" and not each.is_one_sided:
-            other = total_over(whole, expand(body), index, context)
-        else:
-            return found
-    except Refusal:
-        return found
-    return orthant.or_else(whole, found, other)
+    results = [orthant.or_else(whole, found, other) for other in _other_forms(whole, index, body, inside, context)]
+    return next((result for result in results if result.is_settled), results[0] if results else found)
+
+
+def _other_forms(whole: Aggregate, index: Symbol, body: Term, inside: Orthant, context: Context) -> Iterator[Term]:
+    """Terms that are comparable to a sum whose general term may vanish."""
+    obstacle = inside.obstacle(body)
+    with suppress(Refusal):
+        yield add(*_by_kinds_of_index(whole, index, body, obstacle))
+    with suppress(Refusal):
+        if (spread := _about_first(whole, index, body, inside)) is not None:
+            yield spread
+        elif whole.kind == "Sum" and not inside.estimate(body).is_one_sided and not isinstance(obstacle, Undetermined):
+            yield total_over(whole, expand(body), index, context)
 
 
 def _product(whole: Aggregate, each: Size, index: Symbol, orthant: Orthant) -> Size:
@@ -131,8 +133,9 @@ def _about_first(whole: Aggregate, index: Symbol, body: Term, inside: Orthant) -
     (inner, power), weight = base_and_exponent(loose[0]), body / loose[0]
     inner = inner.arguments[0] if isinstance(inner, Call) and inner.name == "Abs" else inner
     offset = separate_sum(inner, index)[1]
-    if inside.varies(offset) or inside.varies(power) or power.mentions(index) or not inside.context.entails(power > 0):
+    if not inside.varies(inner) or inside.varies(offset) or inside.varies(power) or power.mentions(index):
         return None
+    inside.context.require(power > 0)
     _same_for_all(inside.size(weight), index, inside)
     first = {index: whole.lower}
     spread = over_same_range(whole, "Sum", (offset - substitute(offset, first)) ** 2, index)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from propriety.kernel.analysis.domains import require_continuous, require_defined
+from propriety.kernel.analysis.domains import require_continuous, require_defined, require_meaningful
 from propriety.kernel.analysis.simplify import open_aggregate, over_same_range
 from propriety.kernel.claims import Germ, Holds, Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.estimates import Orthant, prepared
+from propriety.kernel.multivariate.linearity import has_fixed_range
 from propriety.kernel.ranges import (
     continuous_symbols,
     inside,
@@ -67,9 +68,7 @@ def require_nonzero(term: Term, held: Context, variables: tuple[Variable, ...]) 
             return
         case Pow(base, _) | Call("Abs", (base,)):
             require_nonzero(base, held, variables)
-        case Aggregate(kind="Product") if not any(
-            p.mentions(*(v.symbol for v in variables)) for p in (term.lower, term.upper, term.only)
-        ):
+        case Aggregate(kind="Product") if has_fixed_range(term, (v.symbol for v in variables)):
             _, body, each = open_aggregate(term, held)
             require_nonzero(body, each, variables)
         case _:
@@ -156,8 +155,8 @@ def bound_product(context: Context, integral: Integral, factor: Aggregate, above
     """For n ≥ 1 factors, |Π u_j| ≤ Σ |u_j|^n. If each u_j is a sum a_j + b_j + … with no negative term, then also
     Π u_j ≥ Π a_j + Π b_j + …"""
     check_parametric(context, integral)
-    varying = any(part.mentions(*integral.bound_symbols()) for part in (factor.lower, factor.upper, factor.only))
-    if factor not in factors(integral.density) or factor.kind != "Product" or varying:
+    fixed = has_fixed_range(factor, integral.bound_symbols())
+    if factor not in factors(integral.density) or factor.kind != "Product" or not fixed:
         raise Refusal(f"{factor} is not a factor that is a product over a fixed range")
     count = factor.upper - factor.lower + 1 if factor.only is TRUE else size(factor)
     context.require(count >= 1)
@@ -184,9 +183,11 @@ def sliced(context: Context, integral: Integral, fixed: tuple[Symbol, ...]) -> t
     return inside(context, outer), inner
 
 
-def check_conditions(integral: Integral, *conditions: Condition) -> None:
-    if any(condition.mentions(*integral.bound_symbols()) for condition in conditions):
-        raise Refusal("a condition mentions a variable of integration")
+def check_conditions(context: Context, integral: Integral, *conditions: Condition) -> None:
+    for condition in conditions:
+        if condition.mentions(*integral.bound_symbols()):
+            raise Refusal("a condition mentions a variable of integration")
+        require_meaningful(condition, context)
 
 
 @rule
@@ -197,7 +198,7 @@ def by_slices(
     variables, and those have positive measure."""
     held, inner = sliced(context, integral, fixed)
     outer = tuple(v for v in integral.variables if v.symbol in fixed)
-    check_conditions(integral, infinite)
+    check_conditions(context, integral, infinite)
     _require_occupied(context, outer)
     require_almost_surely(~infinite | mass_of(inner, each, held).infinite, held, outer)
     return Mass(integral, infinite=infinite, positive=infinite)
@@ -213,7 +214,7 @@ def by_finite_sum(
     variable = next((v for v in integral.variables if v.symbol is symbol), None)
     if variable is None or not variable.summed or variable.family or variable.lower is None or variable.upper is None:
         raise Refusal(f"{symbol} is not summed over a finite range")
-    check_conditions(integral, finite, zero)
+    check_conditions(context, integral, finite, zero)
     mass, occupied = mass_of(inner, each, held), variable.lower <= variable.upper
     held.require((~finite | mass.finite) & (~zero | mass.zero))
     infinite, positive = (

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from propriety.kernel.analysis.simplify import sign_equivalent
 from propriety.kernel.claims import Integral, Mass
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate.estimates import Crossing, Orthant, prepared
-from propriety.kernel.multivariate.fans import Fan, Ray, Scalar, is_null, rank, scalar, scalar_sign
+from propriety.kernel.multivariate.estimates import Orthant, prepared
+from propriety.kernel.multivariate.exponents import Decay, decay_or_growth, within
+from propriety.kernel.multivariate.fans import Fan, Ray, Scalar, is_null, rank, scalar_sign
 from propriety.kernel.multivariate.linearity import merge_sums
 from propriety.kernel.multivariate.sizes import Size, fan_of, surely
 from propriety.kernel.ranges import is_half_line
-from propriety.kernel.refusals import Refusal, Undetermined
+from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import rule
 from propriety.terms import (
     NULL,
-    ONE,
-    POSITIVE,
     TRUE,
     ZERO,
     Condition,
@@ -36,100 +35,34 @@ from propriety.terms import (
     mul,
     summands,
 )
-from propriety.terms.algebra import as_fraction, expand
 
 
 class Test(NamedTuple):
     """The integral is finite near the cone that `rays` span exactly if `condition` holds.
 
     `order` is the slope on a ray. On a cone tested for its logarithms, it is their total power plus the dimension.
+    If the exponent may grow there as the logarithm of one of `slow`, the condition is only sufficient.
     """
 
     rays: tuple[Ray, ...]
     order: Term
     condition: Condition
     logarithmic: bool = False
+    slow: tuple[Size, ...] = ()
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """|density| ≍ size, and its exponent lies between two negative multiples of `decay`, up to a bounded term.
+    """|density| ≍ size, whose exponent falls as `decay` says.
 
     With `growth`, the exponent instead tends to +∞ as a power along that ray. With no size, the density is zero.
     """
 
     variables: tuple[Symbol, ...]
     size: Size | None
-    decay: Size | None = None
+    decay: Decay | None = None
     growth: Ray | None = None
     tests: tuple[Test, ...] = ()
-
-
-def _groupings(exponent: Term, orthant: Orthant) -> Iterator[list[Term]]:
-    """Ways to write the exponent as a sum."""
-    yield orthant.parts(exponent)
-    yield [exponent]
-    top, bottom = as_fraction(exponent)
-    if orthant.estimate(bottom).is_settled:
-        yield [part / bottom for part in orthant.parts(expand(top))]
-
-
-def _within(walls: list[Size], fan: Fan, context: Context) -> list[Ray]:
-    return [ray for ray in fan.rays if not any(scalar_sign(wall.slope(fan, ray), context) for wall in walls)]
-
-
-def _inner_exponent(part: Term, orthant: Orthant) -> Term | None:
-    """If |part| ≍ exp(H) with H bounded below: H, which is then no larger, and is bounded exactly where the part is."""
-    found = orthant.estimate(part)
-    if not found.exact or found.size is None or found.size.exponent is ZERO:
-        return None
-    rest = replace(found.size, exponent=ZERO)
-    if not orthant.is_bounded(rest) or not orthant.is_bounded(rest**-1) or orthant.weak_sign(found.size.exponent) < 0:
-        return None
-    return found.size.exponent
-
-
-def _decay_or_growth(parts: list[Term], walls: list[Size], orthant: Orthant) -> Size | Ray:
-    """The size of 1 + R, if the parts add up to -R + G, with R ≥ 0 and G ≤ εR + C; or else a ray where G outgrows R."""
-    context = orthant.context
-    parts = [part for part in parts if not orthant.is_below(part, orthant.one)]
-    falling = [part for part in parts if not orthant.estimate(part).signs & POSITIVE]
-    others = [part for part in parts if part not in falling]
-    steep = {part: inner for part in falling if (inner := _inner_exponent(part, orthant)) is not None}
-    falling = [steep.get(part, part) for part in falling]
-    decay = orthant.total([orthant.one, *(orthant.size(part) for part in falling if orthant.estimate(part).exact)])
-    decay = orthant.total([decay, *(orthant.beside(part, decay) for part in falling)])
-    if not decay.is_algebraic:
-        raise Refusal("an exponent is not comparable to a product of powers")
-    if not others:
-        return decay
-    doubtful = [orthant.obstacle(part) for part in others if not orthant.estimate(part).is_settled]
-    growth = orthant.bound([ONE, *others])
-    if growth is not None and growth.exponent is ZERO:
-        fan = fan_of((decay, growth, *walls), context)
-        rays = _within(walls, fan, context)
-        leads = {ray: scalar(growth.slope(fan, ray) - decay.slope(fan, ray)) for ray in rays}
-        rising = [ray for ray in rays if not all(is_null(s.slope(fan, ray)) for s in (growth, *dict(growth.logs)))]
-        if all(surely(-leads[ray], context, strictly=True) for ray in rising):
-            return decay
-        if not doubtful and not steep and growth.is_algebraic:
-            for ray in rising:
-                if scalar_sign(leads[ray], context) > 0:
-                    return ray
-    raise doubtful[0] if doubtful else Crossing(add(*parts))
-
-
-def _of_exponent(exponent: Term, walls: list[Size], orthant: Orthant) -> Size | Ray:
-    obstacles: list[Refusal] = []
-    for parts in _groupings(exponent, orthant):
-        try:
-            return _decay_or_growth(parts, walls, orthant)
-        except Refusal as obstacle:
-            if len(parts) < 2 or not isinstance(obstacle, Crossing) or obstacle.term is not add(*parts):
-                obstacles.append(obstacle)
-            if isinstance(obstacle, Undetermined):
-                break
-    raise obstacles[0] if obstacles else Crossing(exponent)
 
 
 def _signed(value: Scalar, context: Context) -> Term:
@@ -139,12 +72,18 @@ def _signed(value: Scalar, context: Context) -> Term:
     return term if linear else mul(*map(merge_sums, factors(sign_equivalent(term, context))))
 
 
-def _tests(size: Size, decay: Size, walls: list[Size], orthant: Orthant) -> Iterator[Test]:
-    context = orthant.context
-    fan = fan_of((size, decay, *walls), context)
+def _slow_logarithms(decay: Decay, fan: Fan, rays: Iterable[Ray], context: Context) -> tuple[Size, ...]:
+    """The arguments of the logarithms that may make R unbounded along one of the rays."""
+    level = ((s, ray) for s in decay.slow for ray in rays if not surely(-s.slope(fan, ray), context, strictly=True))
+    return tuple(inner for s, ray in level for inner, _ in s.logs if not is_null(inner.slope(fan, ray)))
+
+
+def _tests(size: Size, falling: Decay, walls: list[Size], orthant: Orthant) -> Iterator[Test]:
+    context, decay = orthant.context, falling.size
+    fan = fan_of(sizes := (size, decay, *falling.slow, *walls), context)
     if size.logs and not fan.pointed:
-        fan = fan_of((size, decay, *walls, *(orthant.size(x + 1) for x in orthant.variables)), context)
-    rays = _within(walls, fan, context)
+        fan = fan_of((*sizes, *(orthant.size(x + 1) for x in orthant.variables)), context)
+    rays = within(walls, fan, context)
     if size.logs:
         rays = [ray for ray in rays if not scalar_sign(decay.slope(fan, ray), context)]
     slopes, beside_logarithms = {ray: _signed(size.slope(fan, ray), context) for ray in rays}, {}
@@ -153,12 +92,14 @@ def _tests(size: Size, decay: Size, walls: list[Size], orthant: Orthant) -> Iter
         suppressed = _signed(decay.slope(fan, ray), context) > 0
         if suppressed is not TRUE:
             small = slopes[ray] <= 0 if beside_logarithms[ray] else slopes[ray] < 0
-            yield Test((ray,), as_term(size.slope(fan, ray)), suppressed | small)
+            slow = _slow_logarithms(falling, fan, (ray,), context)
+            yield Test((ray,), as_term(size.slope(fan, ray)), suppressed | small, False, slow)
     critical = [ray for ray in rays if beside_logarithms[ray] and context.allows(slopes[ray].equals(0))]
     for face in fan.faces(critical):
         powers = (as_term(p) for inner, p in size.logs if any(inner in beside_logarithms[ray] for ray in face))
         order = add(*powers) + rank([ray.direction for ray in face], context)
-        yield Test(face, order, any_of(slopes[ray] < 0 for ray in face) | (order < 0), logarithmic=True)
+        finite = any_of(slopes[ray] < 0 for ray in face) | (order < 0)
+        yield Test(face, order, finite, True, _slow_logarithms(falling, fan, face, context))
 
 
 def analyse(context: Context, integral: Integral) -> Analysis:
@@ -170,7 +111,7 @@ def analyse(context: Context, integral: Integral) -> Analysis:
         return Analysis(variables, None)
     size = orthant.size(density)
     walls = [orthant.size(1 / x + 1) for x in variables if x.integer]
-    decay = _of_exponent(size.exponent, walls, orthant)
+    decay = decay_or_growth(size.exponent, walls, orthant)
     if isinstance(decay, Ray):
         return Analysis(variables, size, growth=decay)
     weighted = replace(size, exponent=ZERO) * Size((1,) * len(variables))
@@ -188,6 +129,8 @@ def by_cones(context: Context, integral: Integral) -> Mass:
     the sum over the A_l that are unbounded on F. A whole variable adds the constraint u_i ≥ 0. A term G may join the
     exponent if its power is below that of R on each ray where it is unbounded. If G > 0 has a positive power that is
     above that of R on some ray, the integral is infinite. But for that last clause, a term ≍ exp(H) of R counts as H.
+    A term of R may also hold positive powers of logarithms. They are left out, and then a condition is only sufficient
+    on a ray or cone where they may make that term unbounded.
     """
     check_parametric(context, integral)
     analysis = analyse(context, integral)
@@ -195,5 +138,6 @@ def by_cones(context: Context, integral: Integral) -> Mass:
         return Mass(integral, finite=TRUE, zero=TRUE)
     if analysis.growth is not None:
         return Mass(integral, infinite=TRUE, positive=TRUE)
-    finite = all_of(test.condition for test in analysis.tests if not context.evidently(test.condition))
-    return Mass(integral, finite=finite, infinite=~finite, positive=TRUE)
+    tests = [test for test in analysis.tests if not context.evidently(test.condition)]
+    finite, necessary = all_of(test.condition for test in tests), all_of(t.condition for t in tests if not t.slow)
+    return Mass(integral, finite=finite, infinite=~necessary, positive=TRUE)

@@ -23,6 +23,7 @@ from propriety.terms import (
     Pow,
     Symbol,
     Term,
+    add,
     base_and_exponent,
     call,
     coefficient_and_rest,
@@ -180,27 +181,17 @@ def _in_a_power(base: Term, x: Symbol, end: Term, side: int) -> tuple[Term, Term
 
 def _beta_prime(f: Factored, shape: Term, end: Term, side: int) -> Conjugate:
     """∫ y^(s - 1) · (A + B·y^p)^(-c) dy = A^(s/p - c) · B^(-s/p) · B(s/p, c - s/p) / |p| on y > 0."""
-    order = _in_a_power(next(iter(f.powers)), f.x, end, side)[2]
+    bases = [(*_in_a_power(base, f.x, end, side), power) for base, power in f.powers.items()]
+    level, slope, order, _ = bases[0]
+    if f.context.evident_signs(slope) == NEGATIVE:
+        level, slope = -level, -slope
     f.context.require(order.differs(0))
+    for own_level, own_slope, own_order, power in bases:
+        if own_order is not order or own_slope is ZERO or not is_zero(own_level * slope - level * own_slope):
+            raise _no_closed_form(f.x)
+        f.include(factorise(own_slope / slope), power)
     shape = expand(shape / order)
-    level: Term = ZERO
-    slope = total = level
-    for base, power in f.powers.items():
-        own_level, own_slope, own_order = _in_a_power(base, f.x, end, side)
-        if own_order is not order or own_slope is ZERO:
-            raise _no_closed_form(f.x)
-        if f.context.evident_signs(own_slope) == NEGATIVE:
-            own_level, own_slope = -own_level, -own_slope
-        if slope is ZERO:
-            level, slope = own_level, own_slope
-        elif is_zero(own_level * slope - level * own_slope):
-            f.include(factorise(own_slope / slope), power)
-        else:
-            raise _no_closed_form(f.x)
-        total -= power
-    tail = expand(total - shape)
-    if ZERO in (level, slope):
-        raise _no_closed_form(f.x)
+    tail = expand(-add(*f.powers.values()) - shape)
     value = f.rest * level**-tail * slope**-shape * (_beta_function(shape, tail) if ZERO not in (shape, tail) else ZERO)
     arguments = (shape, tail, level / slope)
     return Conjugate(

@@ -151,7 +151,8 @@ def slice_of(context: Context, integral: Integral, symbol: Symbol) -> Slice:
     member = Symbol(f"{symbol.name}[]", symbol.integer)
     if member in held.symbols or any(term.mentions(member) for term in (integral.density, *limits(variable))):
         raise Refusal(f"{member} already means something else")
-    each = replace(each, {Indexed(symbol, (index,)): member})
+    if each.mentions(index):  # otherwise `replace` may give the same name to the index of a sum over all the members
+        each = replace(each, {Indexed(symbol, (index,)): member})
     if each.mentions(symbol):
         raise Refusal(f"the members of {symbol} are not independent given the other variables")
     at = {variable.family.index: index}

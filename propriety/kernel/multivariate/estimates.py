@@ -108,9 +108,9 @@ class Orthant:
 
     def size(self, term: Term) -> Size:
         found = self.estimate(term)
-        if not found.exact or found.size is None:
+        if (size := found.size if found.exact else None) is None:
             raise self.obstacle(term)
-        return found.size
+        return size
 
     def is_below(self, term: Term, bound: Size) -> bool:
         found = self.estimate(term)
@@ -203,14 +203,12 @@ class Orthant:
         if self.sign(base) != 1:
             raise Refusal(f"{base} is not positive, and its exponent varies")
         parts = collect(exponent, self.variables)
-        fixed = self._of_power(base, parts.pop(ONE, ZERO))
+        fixed = self.size(base) ** scalar(parts.pop(ONE, ZERO))
         if base is E and (powers := rewriting.powers_in_exponent(parts, self)) is not None:
             return self.of_product(powers)
-        if fixed.size is None or not fixed.exact:
-            raise self.obstacle(base)
         logarithm = ONE if base is E else rewriting.split_logarithm(base, self)
         varying = add(*(key * value * piece for key, value in parts.items() for piece in summands(logarithm)))
-        return Estimate(POSITIVE, fixed.size * replace(self.one, exponent=varying))
+        return Estimate(POSITIVE, fixed * replace(self.one, exponent=varying))
 
     def _of_logarithm(self, inner: Term) -> Estimate:
         """log(1 + A) ≍ A/(1 + A) · (1 + log(1 + A)), for A = z - 1 or A = 1/z - 1."""
@@ -231,9 +229,11 @@ class Orthant:
         """Of 1 + log⁺ A, for a size A that is bounded away from zero."""
         if large.is_algebraic:
             return self.one if large.is_one else replace(self.one, logs=((large, 1),))
-        if not replace(large, exponent=ZERO).is_one:
+        rest, height = replace(large, exponent=ZERO), self.beside(large.exponent, self.one)
+        decay = height if height.is_algebraic else None
+        if not all(is_bounded(rest**side, self.context, decay) for side in (1, -1)):
             raise Refusal("found no order of magnitude for a logarithm of logarithms or exponentials")
-        return self.beside(large.exponent, self.one)
+        return height
 
     def _of_kink(self, term: Call | Piecewise) -> Estimate:
         if isinstance(term, Call) and all(self.estimate(z).signs == POSITIVE for z in term.arguments):
@@ -307,7 +307,7 @@ class Orthant:
 
     def _dominant(self, sizes: Sequence[Size]) -> list[Size]:
         """Sizes with one exponential part, whose sum is comparable to that of these."""
-        top = sizes[0].exponent
+        top = sizes[0].exponent  # in the end it exceeds each of the others, up to a constant
         for candidate in sizes:
             gap = candidate.exponent - top
             if not self.is_below(gap, self.one) and self.weak_sign(gap) > 0:
@@ -316,8 +316,7 @@ class Orthant:
         for small in sizes:
             if not self.is_below(gap := top - small.exponent, self.one):
                 decay, lifted = self.beside(gap, self.one), replace(small, exponent=top)
-                absorbed = decay.is_algebraic and any(is_bounded(lifted / s, self.context, decay) for s in kept)
-                if self.weak_sign(gap) < 0 or not absorbed:
+                if not decay.is_algebraic or not any(is_bounded(lifted / s, self.context, decay) for s in kept):
                     raise Refusal("the terms of a sum differ by exponentials, and none dominates")
         return kept
 

@@ -7,9 +7,9 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
-from propriety.kernel.analysis.simplify import open_aggregate, over_same_range, simplify
+from propriety.kernel.analysis.simplify import over_same_range, simplify
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate.linearity import collect, total_over
+from propriety.kernel.multivariate.linearity import collect, general_term, total_over
 from propriety.kernel.refusals import Refusal
 from propriety.terms import (
     MINUS_ONE,
@@ -42,12 +42,6 @@ MAX_PAIRED_SQUARES = 3
 
 def magnitude(term: Term, context: Context) -> Term:
     return simplify(call("Abs", term), context) if context.evident_signs(term) & NEGATIVE else term
-
-
-def _open(whole: Aggregate, x: Symbol, context: Context, *avoid: Term) -> tuple[Symbol, Term, Context]:
-    if any(part.mentions(x) for part in (whole.lower, whole.upper, whole.only)):
-        raise Refusal(f"the range of {whole} depends on {x}")
-    return open_aggregate(whole, context, *avoid)
 
 
 @dataclass
@@ -95,7 +89,7 @@ class Factored:
             del self.powers[base]
 
     def _include_product(self, whole: Aggregate, power: Term) -> None:
-        index, body, inside = _open(whole, self.x, self.context)
+        index, body, inside = general_term(whole, (self.x,), self.context)
         each = Factored(self.x, inside).include(body)
         self.include(over_same_range(whole, "Product", each.rest, index), power)
         self.exponent += total_over(whole, each.exponent, index, self.context) * power
@@ -113,7 +107,7 @@ def by_function(term: Term, x: Symbol, context: Context) -> dict[Term, Term]:
         if isinstance(key, Pow) and key.base is E and (line := linear(key.exponent, x)):
             pieces = {exp(line[0] * x): exp(line[1])}
         elif isinstance(key, Aggregate) and key.kind == "Sum":
-            index, body, inside = _open(key, x, context)
+            index, body, inside = general_term(key, (x,), context)
             each = by_function(body, x, inside)
             if not any(function.mentions(index) for function in each):
                 pieces = {function: total_over(key, c, index, context) for function, c in each.items()}
@@ -148,13 +142,15 @@ class Quadratic(NamedTuple):
 
 
 def _without_content(product: Term) -> Term:
-    """With the numbers that all terms of a denominator share taken out of it."""
+    """With the numbers that all terms of a sum share taken out of it."""
     found: list[Term] = []
     for factor in factors(product):
-        if isinstance(factor, Pow) and isinstance(factor.base, Add) and factor.exponent is MINUS_ONE:
-            common = number(min(abs(Fraction(coefficient_and_rest(term)[0])) for term in factor.base.terms))
-            factor = 1 / common / (factor.base / common)
-        found.append(factor)
+        base, exponent = base_and_exponent(factor)
+        if isinstance(base, Add) and exponent in (ONE, MINUS_ONE):
+            common = number(min(abs(Fraction(coefficient_and_rest(term)[0])) for term in base.terms))
+            found += [common**exponent, (base / common) ** exponent]
+        else:
+            found.append(factor)
     return mul(*found)
 
 
@@ -169,7 +165,7 @@ def _squares(term: Term, x: Symbol, context: Context) -> tuple[list[_Square], Te
             squares.append(_Square(_without_content(value), *line))
             continue
         if isinstance(key, Aggregate) and key.kind == "Sum":
-            index, body, inside = _open(key, x, context, term)  # the weight and the centre go under the sum
+            index, body, inside = general_term(key, (x,), context, term)  # the weight and the centre go under the sum
             inner, tilt, level = _squares(body, x, inside)
             if not any(square.whole for square in inner):
                 squares += [_Square(value * s.weight, s.slope, s.intercept, (key, index)) for s in inner]

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
-from propriety.kernel.analysis.simplify import over_same_range
+from propriety.kernel.analysis.domains import is_meaningful
+from propriety.kernel.analysis.simplify import open_aggregate, over_same_range
 from propriety.kernel.context import Context
+from propriety.kernel.refusals import Refusal
 from propriety.terms import (
     ONE,
     TRUE,
@@ -40,14 +42,37 @@ def collect(term: Term, variables: Iterable[Symbol]) -> dict[Term, Term]:
     return {key: value for key, value in found.items() if expand(value) is not ZERO}
 
 
+def has_fixed_range(whole: Aggregate, variables: Iterable[Symbol]) -> bool:
+    symbols = tuple(variables)
+    return not any(part.mentions(*symbols) for part in (whole.lower, whole.upper, whole.only))
+
+
+def general_term(
+    whole: Aggregate, variables: Iterable[Symbol], context: Context, *avoid: Term
+) -> tuple[Symbol, Term, Context]:
+    """As `open_aggregate`, for a range that the variables do not move. An empty range has the unit for its term: what
+    is defined or proved only within the range, such as 1/J, must not be taken out of it."""
+    if not has_fixed_range(whole, variables):
+        raise Refusal(f"the range of {whole} varies")
+    index, body, inside = open_aggregate(whole, context, *avoid)
+    if whole.kind == "Max" or context.decide(whole.upper >= whole.lower):
+        return index, body, inside
+    return index, ZERO if whole.kind == "Sum" else ONE, context
+
+
 def total_over(whole: Aggregate, body: Term, index: Symbol, context: Context) -> Term:
-    """The sum of `body` over the aggregate's range, with what is free of the index taken out."""
-    count = whole.upper - whole.lower + 1
-    plain = whole.only is TRUE and context.entails(count >= 0)
-    parts = collect(body, (index,)).items()
-    return add(
-        *(c * (count if plain and key is ONE else over_same_range(whole, "Sum", key, index)) for key, c in parts)
-    )
+    """The sum of `body` over the aggregate's range. What is free of the index is taken out, unless the sum may be
+    empty and that factor undefined."""
+    occupied = whole.only is TRUE and context.entails(whole.upper >= whole.lower)
+    parts = []
+    for key, c in collect(body, (index,)).items():
+        if occupied and key is ONE:
+            parts.append(c * (whole.upper - whole.lower + 1))
+        elif occupied or is_meaningful(c > 0, context):
+            parts.append(c * over_same_range(whole, "Sum", key, index))
+        else:
+            parts.append(over_same_range(whole, "Sum", c * key, index))
+    return add(*parts)
 
 
 def merge_sums(term: Term) -> Term:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import cast
 
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Integral, Mass, Reduction, Variable
@@ -110,13 +111,9 @@ def law_of(step: Theorem[Reduction]) -> Law:
 
 def _of_density(reduction: Theorem[Reduction], context: Context) -> tuple[Posterior, Integral]:
     claim = premise(reduction, Reduction, context)
-    if (
-        RULES[reduction.rule] is not well_posed
-        or not isinstance(claim.subject, Posterior)
-        or not isinstance(claim.parts[0], Integral)
-    ):
+    if RULES[reduction.rule] is not well_posed:
         raise Refusal("the first premise must show that a posterior is well posed")
-    return claim.subject, claim.parts[0]
+    return cast("tuple[Posterior, Integral]", (claim.subject, claim.parts[0]))
 
 
 @rule
@@ -127,14 +124,13 @@ def in_closed_form(
     variable given those that are integrated after it."""
     case = context.assume(condition)
     posterior, integral = _of_density(posed, case)
-    check_conditions(integral, condition)
+    check_conditions(context, integral, condition)
     laws = []
     for step in steps:
         claim = premise(step, Reduction, case)
-        known = RULES[step.rule] in (rewrite, integrate_out) and claim.subject == integral
-        if not known or not isinstance(claim.parts[0], Integral):
+        if RULES[step.rule] not in (rewrite, integrate_out) or claim.subject != integral:
             raise Refusal("a step does not simplify the last integral, or integrate one of its variables")
-        integral = claim.parts[0]
+        integral = cast("Integral", claim.parts[0])
         laws += [law_of(step)] if RULES[step.rule] is integrate_out else []
     if integral.variables:
         raise Refusal("a variable is left to integrate")
@@ -152,10 +148,12 @@ def full_conditional(context: Context, integral: Integral, variable: Variable) -
         if not any(bound.mentions(x) for bound in limits(other)):
             fixed.append(other.domain)
             continue
+        if other.family or other.summed or variable.summed:
+            raise Refusal(f"could not find the range of {x} given {other.symbol}")
         for side, bound in ((1, other.lower), (-1, other.upper)):
             if bound is not None:
                 line = linear((other.symbol - bound) * side, x)
-                if line is None or line[0].symbols or other.family or other.summed or variable.summed:
+                if line is None or line[0].symbols:
                     raise Refusal(f"could not find the range of {x} given {other.symbol}")
                 if sign := context.sign(line[0]):
                     ends[sign].append(-line[1] / line[0])
@@ -179,11 +177,12 @@ def of_full_conditionals(
     finite and positive. Null sets of the other variables are left out."""
     case = context.assume(condition)
     posterior, integral = _of_density(posed, case)
+    check_conditions(context, integral, condition)
     if len(proofs) != len(integral.variables):
         raise Refusal("each variable needs one theorem")
     found = []
     for variable, (proof, proper, improper) in zip(integral.variables, proofs, strict=True):
-        check_conditions(integral, condition, proper, improper)
+        check_conditions(case, integral, proper, improper)
         if proof is None:
             case.require(~proper & ~improper)
         else:

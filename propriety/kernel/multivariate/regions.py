@@ -50,11 +50,12 @@ def exchange(context: Context, integral: Integral, symbol: Symbol) -> Reduction:
     """Σ_{n ≥ a} Σ_{b ≤ m ≤ n + c} is Σ_{m ≥ b} Σ_{n ≥ max(a, m - c)}, for a, b and c free of the variables."""
     check_parametric(context, integral)
     m = find(integral, symbol)
-    outer = [v.symbol for v in integral.variables if m.upper is not None and m.upper.mentions(v.symbol)]
-    if m.upper is None or not outer:
+    upper = ZERO if m.upper is None else m.upper
+    outer = [v.symbol for v in integral.variables if upper.mentions(v.symbol)]
+    if not outer:
         raise Refusal(f"the upper limit of {symbol} does not depend on a variable")
     n = find(integral, outer[0])
-    shift = m.upper - n.symbol
+    shift = upper - n.symbol
     if not m.summed or not n.summed or n.lower is None or n.upper is not None:
         raise Refusal("the sums are not over a triangle")
     if any(term is not None and term.mentions(*integral.bound_symbols()) for term in (shift, n.lower, m.lower)):

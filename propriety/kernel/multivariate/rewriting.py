@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import reduce
+from itertools import product
 from math import comb, prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from propriety.kernel.analysis.simplify import over_same_range
 from propriety.kernel.functions import FUNCTIONS
@@ -76,8 +77,7 @@ def _holds(condition: Condition, orthant: Orthant) -> bool:
             possible = orthant.estimate(term).signs
             if not possible & signs or not possible & ~signs:
                 return bool(possible & signs)
-            raise orthant.obstacle(term)
-    raise Refusal(f"could not tell whether {condition}")
+    raise orthant.obstacle(cast("Relation", condition).term)
 
 
 def branch(term: Call | Piecewise, orthant: Orthant) -> Term:
@@ -207,13 +207,14 @@ def _degrees(term: Term) -> Counter[Term]:
     return Counter((term,) if term.symbols else ())
 
 
-def _terms_when_expanded(term: Term) -> int:
+@remembered
+def terms_when_expanded(term: Term) -> int:
     """An upper bound."""
     if isinstance(term, Add | Mul):
-        counts = map(_terms_when_expanded, term.terms if isinstance(term, Add) else term.factors)
+        counts = map(terms_when_expanded, term.terms if isinstance(term, Add) else term.factors)
         unmerged = sum(counts) if isinstance(term, Add) else prod(counts)
     elif isinstance(term, Pow) and 0 < (times := whole_exponent(term) or 0) <= MAX_EXPANDED_POWER:
-        unmerged = comb(_terms_when_expanded(term.base) + times - 1, times)
+        unmerged = comb(terms_when_expanded(term.base) + times - 1, times)
     else:
         return 1
     return min(unmerged, prod(degree + 1 for degree in _degrees(term).values()))
@@ -226,11 +227,13 @@ def comparable_sum(term: Term, parts: list[Term], orthant: Orthant) -> Term:
     if (logarithm := _one_logarithm(term, orthant)) is not None:
         return logarithm
     if len(parts) == 2:
+        if (difference := _difference(*parts)) is not None:
+            return difference
         for first, second in (parts, parts[::-1]):
             if orthant.estimate(first).exact and (found := _one_minus(-second / first, orthant)) is not None:
                 return first * found
-    if _terms_when_expanded(as_fraction(term)[0]) > MAX_EXPANSION:
-        raise Refusal("a sum has too many terms")
+    if terms_when_expanded(as_fraction(term)[0]) > MAX_EXPANSION:
+        raise Refusal("a sum has too many terms to factorise")
     factored = factorise(term)
     if content(factored)[1] is not content(term)[1]:
         return factored
@@ -243,6 +246,16 @@ def comparable_sum(term: Term, parts: list[Term], orthant: Orthant) -> Term:
     if (sines := _in_sines(term, orthant)) is not term and orthant.estimate(sines).is_one_sided:
         return sines
     return _level(term, orthant)
+
+
+def _difference(first: Term, second: Term) -> Term | None:
+    """A term like the sum of two parts that are c·f(u) and -c·f(v), if the table of functions has one."""
+    for left, right in product(factors(first), factors(second)):
+        match left, right:
+            case Call(name, (u,)), Call(other, (v,)) if name == other and first / left is -second / right:
+                if like := FUNCTIONS[name].difference:
+                    return first / left * like(u, v)
+    return None
 
 
 def _is_square_root(factor: Term) -> bool:

@@ -165,13 +165,19 @@ def _shared(lists: Sequence[Iterable[tuple[K, Scalar]]], side: int, context: Con
     return _merged((key, _extreme((table.get(key, 0) for table in tables), side, context)) for key in keys)
 
 
+def _hull(points: Iterable[Point]) -> Polytope:
+    if len(distinct := set(points)) > MAX_POINTS:
+        raise Refusal("a sum has too many terms")
+    return hull(distinct)
+
+
 def _points(size: Size) -> Polytope:
     """The Newton polytope of an algebraic size whose powers are nonnegative."""
     points: Polytope = (size.monomial,)
     for polytope, power in size.sums:
-        if len(points) * len(polytope) > MAX_POINTS:
-            raise Refusal("a sum has too many terms")
-        points = hull(tuple(scalar(a + b * power) for a, b in zip(p, q, strict=True)) for p in points for q in polytope)
+        points = _hull(
+            tuple(scalar(a + b * power) for a, b in zip(p, q, strict=True)) for p in points for q in polytope
+        )
     return points
 
 
@@ -181,10 +187,7 @@ def upper_sum(sizes: Sequence[Size], context: Context) -> Size:
     if all(size == first for size in sizes):
         return first
     common = Size((0,) * len(first.monomial), _shared([size.sums for size in sizes], -1, context))
-    candidates = {point for size in sizes for point in _points(size.algebraic_part / common)}
-    if len(candidates) > MAX_POINTS:
-        raise Refusal("a sum has too many terms")
-    points = hull(candidates)
+    points = _hull(point for size in sizes for point in _points(size.algebraic_part / common))
     if len(points) == 1:
         found = common * Size(points[0])
     else:

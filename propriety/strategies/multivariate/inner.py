@@ -12,9 +12,10 @@ from propriety.kernel.multivariate import bounds, elimination
 from propriety.kernel.multivariate.conjugate import Conjugate, conjugate
 from propriety.kernel.multivariate.elimination import Slice
 from propriety.kernel.multivariate.linearity import collect
-from propriety.kernel.refusals import Refusal, Unproved
+from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.lemmas import inner_roots
+from propriety.strategies.search import is_parametric
 from propriety.terms import Symbol, Term, substitute
 
 
@@ -25,6 +26,9 @@ def closed_forms(context: Context, integral: Integral, gaps: list[Unproved]) -> 
         try:
             part = elimination.slice_of(context, integral, variable.symbol)
             found[variable.symbol] = conjugate(part.density, part.variable, part.context)
+        except Undetermined as split:
+            if is_parametric(split.cases[0], integral, context):
+                raise
         except Refusal as refusal:
             gaps += [refusal] if isinstance(refusal, Unproved) else []
     return found

@@ -50,6 +50,11 @@ def take_logarithm(context: Context, integral: Integral, x: Variable, t: Symbol)
     return _put(context, integral, x, Variable(t, lower, upper), ZERO, ONE, exp(t))
 
 
+def from_one(context: Context, integral: Integral, x: Variable, t: Symbol, side: int) -> Theorem[Reduction]:
+    """x = exp(t) for x > 1, or x = exp(-t) for 0 < x < 1."""
+    return _put(context, integral, x, Variable(t, ZERO), ZERO, ONE, exp(t * side))
+
+
 def take_root(context: Context, integral: Integral, x: Variable, t: Symbol, order: int) -> Theorem[Reduction]:
     """x = t^k, for x > 0."""
     return _put(context, integral, x, Variable(t, ZERO), ZERO, ONE, t**order)

@@ -13,7 +13,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.multivariate import elimination, marginals
 from propriety.kernel.multivariate.marginals import Conditionals, Marginal
 from propriety.kernel.problem import Posterior, canonical_variable
-from propriety.kernel.refusals import Refusal, Unproved
+from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.conditions import tidy
 from propriety.strategies.integrals import solve_integral
@@ -61,7 +61,10 @@ def _chains(case: Context, integral: Integral, gaps: list[Unproved]) -> Iterator
         return
     rewritten = integrals.rewrite(case, integral)
     simpler = _integral(rewritten)
-    forms = closed_forms(case, simpler, gaps)
+    try:
+        forms = closed_forms(case, simpler, gaps)
+    except Undetermined as split:
+        raise Unproved(split.cases[0]) from None
     for symbol in sorted(forms, key=lambda symbol: forms[symbol].law != "normal"):
         if len(gaps) > MAX_ORDERS:
             return

@@ -10,16 +10,18 @@ from typing import Any
 
 from propriety.kernel import integrals, ranges, structure
 from propriety.kernel.analysis.simplify import MAX_UNROLLED
+from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.claims import Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate import bounds, cone, elimination, regions
 from propriety.kernel.multivariate.conjugate import Conjugate
 from propriety.kernel.multivariate.estimates import Crossing, Orthant
+from propriety.kernel.multivariate.rewriting import MAX_EXPANSION, terms_when_expanded
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import RULES, Theorem
-from propriety.strategies.multivariate import inner, maps, one_sided, orders, scales
-from propriety.strategies.multivariate.zeros import centre, cut_for
-from propriety.strategies.search import Attempt, Solve, first_of, is_settled, splitting
+from propriety.strategies.multivariate import inner, logarithms, maps, one_sided, orders, scales
+from propriety.strategies.multivariate.zeros import centre, cut_for, is_parametric_root
+from propriety.strategies.search import Attempt, Solve, first_of, is_known, is_settled, splitting
 from propriety.terms import (
     ONE,
     TRUE,
@@ -32,14 +34,16 @@ from propriety.terms import (
     Node,
     Number,
     Pow,
+    Relation,
     Symbol,
     Term,
     base_and_exponent,
     factors,
     log,
 )
+from propriety.terms.algebra import as_fraction
 
-BUDGET = 5000
+BUDGET = 3000
 MAX_CUTS = 10
 _OUTGROWN = "the search over several variables outgrew its budget"
 _HYPERBOLIC = ("sinh", "cosh", "tanh")
@@ -87,9 +91,19 @@ def _is_transcendental(term: Term, integral: Integral) -> bool:
 
 
 def _under_logarithms(integral: Integral) -> tuple[Symbol, ...]:
-    """The real variables whose own logarithms occur."""
-    nodes = set(integral.density.walk())
-    return tuple(v.symbol for v in integral.variables if not v.summed and log(v.symbol) in nodes)
+    """The real variables whose own logarithms occur, or which are raised to a power that varies."""
+    nodes, symbols = list(integral.density.walk()), integral.bound_symbols()
+    powers = (node for node in nodes if isinstance(node, Pow) and node.exponent.mentions(*symbols))
+    logged = {*nodes, *(log(base_and_exponent(f)[0]) for power in powers for f in factors(power.base))}
+    return tuple(v.symbol for v in integral.variables if not v.summed and log(v.symbol) in logged)
+
+
+def _folded(context: Context, integral: Integral) -> Theorem[Reduction] | None:
+    for variable in integral.variables:
+        if variable.lower is not ZERO and variable.upper is not ZERO:
+            with suppress(Refusal):
+                return regions.fold(context, integral, variable.symbol)
+    return None
 
 
 def _is_finite_sum(variable: Variable) -> bool:
@@ -109,20 +123,26 @@ class Search:
         self.solve, self.spent = solve, 0
         self.names = {s.name for s in root.density.symbols | root.domain.symbols | root.bound_symbols()}
         self.earlier: dict[Subject, frozenset[Symbol]] = {}  # the variables of the integrals that led to each one
+        self.boxed: set[Symbol] = set()  # the variables that have been cut at 1 for the sake of a logarithm
         self.found: dict[tuple[Context, Integral, bool], Theorem[Mass]] = {}
 
-    def _spend(self, integral: Integral) -> None:
-        """The budget counts work and not time, so that the answer does not depend on the machine."""
-        parts = sum(1 for _ in integral.density.walk())
-        self.spent += 1 + parts * parts // 300
+    def _spend(self, context: Context, integral: Integral) -> None:
+        """The budget counts work and not time, so that the answer does not depend on the machine. A step costs more
+        with the size of the density and of its sums multiplied out, and with what is hard for the solver: curved
+        hypotheses, and roots of sums that hold parameters."""
+        nodes = list(integral.density.walk())
+        terms = sum(min(terms_when_expanded(as_fraction(n)[0]), MAX_EXPANSION) for n in nodes if isinstance(n, Add))
+        curved = sum(isinstance(a, Relation) and not is_linear(a) for a in context.assumptions)
+        roots = sum(is_parametric_root(node, integral.bound_symbols()) for node in nodes)
+        self.spent += 1 + len(nodes) ** 2 // 300 + terms // 5 + 15 * curved + 20 * roots
         if self.spent > BUDGET:
             raise Refusal(_OUTGROWN)
 
-    def _used(self, subject: Subject) -> frozenset[Symbol]:
+    def used(self, subject: Subject) -> frozenset[Symbol]:
         return subject.bound_symbols() | self.earlier.get(subject, frozenset())
 
-    def _new_variable(self, context: Context, integral: Integral, old: Variable) -> Symbol:
-        taken = self.names | {s.name for s in context.symbols | self._used(integral)}
+    def new_variable(self, context: Context, integral: Integral, old: Variable) -> Symbol:
+        taken = self.names | {s.name for s in context.symbols | self.used(integral)}
         letters = "klmnij" if old.summed else NEW_NAMES
         names = (f"{letter}{round_ or ''}" for round_ in count() for letter in letters)
         return Symbol(next(name for name in names if name not in taken), old.summed)
@@ -134,7 +154,7 @@ class Search:
         reduction: Theorem[Reduction] = step
         claim, masses = reduction.claim, list[Theorem[Mass]]()
         for position, part in enumerate(claim.parts):
-            self.earlier[part] = self._used(part) | self._used(claim.subject)
+            self.earlier[part] = self.used(part) | self.used(claim.subject)
             masses.append(solve(context, part))
             suffices = len(claim.parts) > 1 and claim.combination == "sum" and claim.relation != "at most"
             if suffices and context.entails(masses[-1].claim.infinite):
@@ -148,12 +168,12 @@ class Search:
         return self.found[key]
 
     def _simplify_and_solve(self, integral: Integral, context: Context) -> Theorem[Mass]:
-        self._spend(integral)
+        self._spend(context, integral)
         if not integral.variables or (len(integral.variables) == 1 and integral.variables[0].family is None):
             return self._in_one_variable(context, integral)
-        return self._rewritten(self._solve_simplified, context, integral)
+        return self.rewritten(self._solve_simplified, context, integral)
 
-    def _rewritten(self, solve: Solve, context: Context, integral: Integral) -> Theorem[Mass]:
+    def rewritten(self, solve: Solve, context: Context, integral: Integral) -> Theorem[Mass]:
         step = integrals.rewrite(context, integral)
         return solve(context, integral) if step.claim.parts == (integral,) else self.follow(context, step, solve)
 
@@ -205,7 +225,9 @@ class Search:
         for symbol in ordered:
             if symbol not in early[:1]:
                 yield partial(self.eliminate, integral, symbol)
-        if step := scales.separating(context, integral, partial(self._new_variable, context, integral)):
+        if varying and (half := _folded(context, integral)):
+            yield lambda case: self.follow(case, half, self.any_way)
+        if step := scales.separating(context, integral, partial(self.new_variable, context, integral)):
             yield lambda case: self.follow(case, step, self.any_way)
         for factor, variable in islice(orders.special_factors(integral), 1):
             yield partial(self._by_orders, integral, factor, variable)
@@ -225,8 +247,8 @@ class Search:
         if not symbols:
             return self._solve_simplified(context, integral)
         variable = ranges.find(integral, symbols[0])
-        step = maps.take_logarithm(context, integral, variable, self._new_variable(context, integral, variable))
-        return self.follow(context, step, partial(self._rewritten, partial(self._in_logarithms, symbols[1:])))
+        step = maps.take_logarithm(context, integral, variable, self.new_variable(context, integral, variable))
+        return self.follow(context, step, partial(self.rewritten, partial(self._in_logarithms, symbols[1:])))
 
     def _term_by_term(self, integral: Integral, factor: Term, context: Context) -> Theorem[Mass]:
         if not context.decide(base_and_exponent(factor)[1].differs(0)):
@@ -234,7 +256,7 @@ class Search:
         return self.follow(context, integrals.term_by_term(context, integral, factor), self.any_way)
 
     def eliminate(self, integral: Integral, symbol: Symbol, context: Context) -> Theorem[Mass]:
-        self._spend(integral)
+        self._spend(context, integral)
         step = inner.eliminate(context, integral, symbol)
         if step.rule.endswith(".cut"):
             return self.follow(context, step, lambda c, part: splitting(c, part, partial(self.eliminate, part, symbol)))
@@ -256,7 +278,7 @@ class Search:
 
     def _towards_orthant(self, integral: Integral, cuts: int, context: Context) -> Theorem[Mass]:
         """Map each range to a half-line, cut wherever a part of the density vanishes, and apply the cone theorem."""
-        self._spend(integral)
+        self._spend(context, integral)
         if not integral.variables:
             return self.solve(context, integral)
         variable = next((v for v in integral.variables if not ranges.is_half_line(v)), None)
@@ -268,7 +290,7 @@ class Search:
             if cuts >= MAX_CUTS:
                 raise
             if root := _root_taken(integral):
-                new = self._new_variable(context, integral, root[0])
+                new = self.new_variable(context, integral, root[0])
                 step = maps.take_root(context, integral, root[0], new, root[1])
             else:
                 step = ranges.cut(
@@ -280,14 +302,16 @@ class Search:
                     ),
                 )
             cuts += 1
+        if RULES[step.rule] is cone.by_cones and cuts < MAX_CUTS and not is_known(context, step):
+            further = logarithms.straightened(self, partial(self.on_orthant, cuts + 1), context, integral)
+            return further if further and is_known(context, further) else step
         solve: Solve = partial(self.on_orthant, cuts)
-        return self.follow(context, step, partial(self._rewritten, solve) if maps.is_curved(step) else solve)
+        return self.follow(context, step, partial(self.rewritten, solve) if maps.is_curved(step) else solve)
 
     def _map(self, context: Context, integral: Integral, variable: Variable) -> Theorem[Any]:
-        x, new = variable.symbol, self._new_variable(context, integral, variable)
-        with suppress(Refusal):
-            if variable.upper is not ZERO:
-                return regions.fold(context, integral, x)
+        x, new = variable.symbol, self.new_variable(context, integral, variable)
+        if half := _folded(context, integral):
+            return half
         symmetric = variable.lower is not None and variable.upper is -variable.lower and variable.upper is not ZERO
         if symmetric and centre(context, integral, x) is ZERO:
             with suppress(Refusal):

@@ -113,7 +113,6 @@ def test_verdict(density, finite):
         ("exp(-(x - y)^2)/(1 + x)^2", ("x > 0", "y > 0")),
         ("exp(-x^2 - y^2 + 3*x*y)", ("x > 0", "y > 0")),
         ("exp(-exp(x) + x^2 - y)", ("x > 0", "y > 0")),
-        ("exp(-y*log(1 + x))", ("x > 0", "y > 0")),
         ("c*exp(-x - y)", ("x > 0", "y > 0")),
         ("sin(x)^2*exp(-y)/x^2", ("x > 0", "y > 0")),
     ],

@@ -81,6 +81,12 @@ def check_estimate(formula, found):
         "2 - cos(x/(1 + x)) - cos(y/(1 + y))",
         "3 + sin(x) - cos(x*y)",
         "Max(x, y^2) * Min(1, x)",
+        "erfc(x) - erfc(x + y)",
+        "erfc(-x - y) - erfc(-x)",
+        "Phi(x + y) - Phi(-y)",
+        "atan(x + y) - atan(x)",
+        "sin((x + y)/(1 + x + y)) - sin(x/(1 + x + y))",
+        "cos((x + y)/(1 + x + y)) - cos(x/(1 + x + y))",
     ],
 )
 def test_exact_size(text):

@@ -5,13 +5,16 @@ from dataclasses import replace
 import pytest
 
 from propriety import check, derive
+from propriety.kernel import structure
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate import bounds, elimination
+from propriety.kernel.multivariate import bounds, elimination, marginals
 from propriety.kernel.multivariate.conjugate import conjugate
 from propriety.kernel.multivariate.estimates import Orthant
+from propriety.kernel.multivariate.linearity import total_over
 from propriety.kernel.multivariate.rewriting import _rationalised
 from propriety.kernel.refusals import Refusal
-from propriety.terms import NEGATIVE, ONE, Symbol, fresh_index, substitute
+from propriety.strategies.integrals import solve_integral
+from propriety.terms import NEGATIVE, ONE, Aggregate, Symbol, fresh_index, substitute
 from tests.notation import condition, integral, term
 
 X, Y, T, C = Symbol("x"), Symbol("y"), Symbol("t"), Symbol("c")
@@ -85,3 +88,43 @@ def test_a_change_of_scale_sets_a_variable_apart():
     assert result.summary()["proper"] == "-4 < a < -5/2"
     assert "y = t*x^2" in " ".join(result.proof.text().split())
     assert check(result.proof.json()).conclusion() == result.conclusion()
+
+
+@pytest.mark.parametrize(
+    ("density", "over", "claim"),
+    [
+        ("exp(-Sum((x - y)^2/J, (j, 1, J)) - y^2)", ["x", "y"], "J >= 1"),
+        ("Product(x^(1/J), (j, 1, J))*(x + y)^a", ["0 < x < 1", "0 < y < 1"], "a > -2 or (J >= 1 and a > -3)"),
+    ],
+)
+def test_nothing_undefined_is_taken_out_of_an_empty_sum_or_product(density, over, claim):
+    context, whole = integral(density, *over, given=["J >= 0"], integer=["J"])
+    mass, claim = solve_integral(context, whole).claim, condition(claim, ["J"])
+    assert context.entails((mass.proper & claim) | (mass.improper & ~claim))
+    assert not context.allows(mass.proper & ~claim)
+
+
+def test_nothing_undefined_is_taken_out_of_a_sum_over_some_indices():
+    whole, context = term("Count(s[j] > 0, (j, 1, J))", ["J"]), Context(condition("J >= 1", ["J"]))
+    assert total_over(whole, C, LIKE_AN_INDEX, context) is C * whole
+    assert isinstance(total_over(whole, 1 / C, LIKE_AN_INDEX, context), Aggregate)
+
+
+def test_a_sum_over_all_the_members_is_not_taken_for_one_member():
+    density = "Product(1/(1 + Sum(t[i]^2, (i, 2, J))), (j, 1, J))"  # t[1] is free, so the integral is infinite
+    context, whole = integral(density, "t[j] for j in 1..J", given=["J >= 2"], integer=["J"])
+    with pytest.raises(Refusal, match="not independent"):
+        elimination.slice_of(context, whole, T)
+
+
+def test_a_family_whose_size_is_summed_over_gives_that_size_no_conditional():
+    context, whole = integral("2^(-J)", "J >= 1", "t[j] for j in 1..J", integer=["J"])
+    with pytest.raises(Refusal, match="could not find the range"):
+        marginals.full_conditional(context, whole, whole.variables[0])
+
+
+def test_a_condition_that_a_rule_is_given_must_be_defined():
+    context, whole = integral("exp(-x - y)", "x > 0", "y > 0", given=["c < 0"])
+    each = structure.unknown(*bounds.sliced(context, whole, (Y,)), "")
+    with pytest.raises(Refusal, match="undefined"):
+        bounds.by_slices(context, whole, (Y,), each, condition("Abs(sqrt(c)) < 0"))

@@ -24,7 +24,7 @@ def mass_of(keys):
 
 @pytest.mark.parametrize(
     "case",
-    [pytest.param(case, id=case["id"], marks=[pytest.mark.slow] if k % 5 else []) for k, case in enumerate(CASES)],
+    [pytest.param(case, id=case["id"], marks=[pytest.mark.slow] if k % 8 else []) for k, case in enumerate(CASES)],
 )
 def test_exact_condition(case):
     context, theorem = mass_of(case)
@@ -47,13 +47,23 @@ def test_proof_replays_and_explains_each_divergence(case):
     ("density", "over", "words"),
     [
         ("(sigma^2 + tau)^(-a)", ["0 < sigma < 1", "0 < tau < 1"], "as sigma → 0+ with tau ≍ sigma^2"),
+        ("(1 - x^2 - y^2)^a", ["0 < x < 1", "0 < y < sqrt(1 - x^2)"], "as sqrt(1 - x^2) - y → 0"),
         ("(1 - x*y)^(-a)", ["0 < x < 1", "0 < y < 1"], "as x → 1- with 1 - y ≍ 1 - x"),
         ("x^a*exp(-(x*y - 1)^2)/(1 + y)", ["x > 1", "y > 0"], "as x → ∞ with y ≍ 1/x"),
+        ("beta(x, y + 1)*x^a/(1 + y)^2", ["x > 1", "y > 0"], "as x → ∞ with y ≍ 1/log(x)"),
     ],
 )
 def test_the_way_out_is_in_the_variables_of_the_problem(density, over, words):
     text = " ".join(derive({"density": density, "over": over}).proof.text().split())
     assert words in text and "Lemma (cone theorem)" in text
+
+
+def test_the_lemmas_use_no_letter_of_the_problem():
+    result = derive({"density": "d^a*T^b*exp(-d*R - d/T - T)", "over": ["d > 0", "T > 0"], "given": ["R > 0"]})
+    proof, lemma = " ".join(result.proof.text().split()).split("Lemma (cone theorem)")
+    assert "S(-1, 0) = -a - 1" in proof and "let S be the slope" in lemma
+    assert not re.search(r"\b[dTR](\b|_)", lemma)
+    assert r"\omega" in result.proof.latex()
 
 
 def test_the_proof_does_not_grow_with_the_number_of_groups():
@@ -78,6 +88,7 @@ def test_a_search_past_its_budget_is_undecided(monkeypatch):
 SUMS = ["x + y", "1 + x", "1 + x*y", "x^2 + y", "Abs(x - y)", "Abs(1 - x*y)", "1 + (x - y)^2", "Abs(y - x^2)", "1 + y"]
 SUMS += ["x + (y - 1)^2", "Max(x, y)", "log(2 + x + y)", "log(1 + x/y)", "1 - exp(-x*y)", "Abs(x - 1)"]
 DECAYS = ["0", "x", "x + y", "x*y", "y/x", "(x - y)^2", "1/y + y*x", "x/(1 + y)", "(x - 1)^2/y", "x^2 + y^2 - x*y"]
+DECAYS += ["x*log(2 + y)", "y*log(1 + x/y)", "(x + y)*log(1 + x*y)"]
 CHANGES = [
     {"x": "(1/x)", "jacobian": "x^(-2)"},
     {"y": "(x*y)", "jacobian": "x"},

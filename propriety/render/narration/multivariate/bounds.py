@@ -9,7 +9,7 @@ from propriety.kernel.multivariate import bounds, ridges
 from propriety.kernel.ranges import limits
 from propriety.kernel.theorem import Theorem
 from propriety.render.narration.integrals import tell_in_turn
-from propriety.render.narration.multivariate.cone import PAGE
+from propriety.render.narration.multivariate.letters import cite
 from propriety.render.story import Story, leads, made_by, narrates
 from propriety.strategies.multivariate.one_sided import almost_surely
 from propriety.terms import ONE, any_of, base_and_exponent, substitute
@@ -99,9 +99,9 @@ def _compare_factor(story: Story, theorem: Theorem[Reduction]) -> None:
 @narrates(ridges.bound_dirichlet_constant)
 def _bound_dirichlet_constant(story: Story, theorem: Theorem[Reduction]) -> None:
     _, total, shapes, weights, _, above = theorem.arguments
-    bound = story.cite(
+    bound = cite(
+        story,
         "bound on Dirichlet's constant",
-        PAGE,
         "Let $z_{1}, …, z_{k} > 0$ have the sum $Z$, and fix a positive probability vector $q$. Put $W = Z + k$ and "
         "$p_{i} = (1 + z_{i})/W$. Then $Γ(Z)/∏ Γ(z_{i})$ is comparable to "
         "$W^{1/2 - k} Z^{-1} e^{-W K} ∏ z_{i} (1 + z_{i})^{1/2} q_{i}^{-z_{i}}$, where "

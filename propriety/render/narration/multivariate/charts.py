@@ -20,6 +20,7 @@ from propriety.kernel.theorem import Theorem
 from propriety.render.document import Phrase
 from propriety.render.story import Story, made_by
 from propriety.terms import (
+    HALF,
     NEGATIVE,
     ONE,
     ZERO,
@@ -27,18 +28,23 @@ from propriety.terms import (
     Call,
     E,
     Node,
+    Pow,
     Symbol,
     Term,
     as_term,
     base_and_exponent,
     call,
+    content,
     exp,
     factors,
     log,
+    mul,
+    sqrt,
     substitute,
     summands,
+    transform,
 )
-from propriety.terms.algebra import as_fraction, factorise, separate_sum
+from propriety.terms.algebra import as_fraction, expand, factorise, separate_sum
 
 MOST_PARTS = 10
 MOST_PARTS_SHOWN = 30
@@ -46,6 +52,15 @@ MOST_PARTS_SHOWN = 30
 
 def is_short(node: Node, most: int = MOST_PARTS) -> bool:
     return len(list(node.walk())) <= most
+
+
+def _under_roots(node: Node) -> Term | None:
+    """A map and its inverse cancel there only in a factorisation."""
+    if isinstance(node, Pow) and node.exponent is HALF:
+        parts = [(*content(base), power) for base, power in map(base_and_exponent, factors(factorise(node.base)))]
+        top, bottom = as_fraction(mul(*(as_term(c) ** p for c, _, p in parts), *(rest**p for _, rest, p in parts)))
+        return sqrt(expand(top) / bottom)
+    return None
 
 
 @dataclass(frozen=True)
@@ -64,7 +79,7 @@ class Chart:
         )
 
     def with_edge(self, gap: Term) -> Chart:
-        top = as_fraction(factorise(substitute(gap, self.inverse)))[0]
+        top = as_fraction(factorise(transform(substitute(gap, self.inverse), _under_roots)))[0]
         sums = (base for base, _ in map(base_and_exponent, factors(top)) if isinstance(base, Add))
         return replace(self, edges=tuple(dict.fromkeys((*self.edges, *sums))))
 
@@ -85,7 +100,9 @@ def _inverse(shape: Term, t: Symbol, value: Term) -> Term:
     base, exponent = base_and_exponent(shape)
     if base is t:
         return value ** (1 / exponent)
-    return log(value) if base is E else exp(value) if isinstance(shape, Call) else factorise(value / (1 - value))
+    if base is E:
+        return log(value) * t / exponent
+    return exp(value) if isinstance(shape, Call) else factorise(value / (1 - value))
 
 
 _CHARTS: WeakKeyDictionary[Story, Chart] = WeakKeyDictionary()
@@ -155,9 +172,11 @@ class _Path:
         for x, value in self.chart.values.items():
             logarithmic = isinstance(value, Call) and value.name == "log"
             quantity = exp(x) if logarithmic else log(x) if _is_exponential(value) else x
-            with suppress(Refusal):
-                if self.orthant.context.sign(slope := self.slope(quantity)):
-                    yield self.magnitude(quantity), slope
+            for measure in (quantity, log(self.magnitude(x))):  # it may grow exponentially
+                with suppress(Refusal):
+                    if self.orthant.context.sign(slope := self.slope(measure)):
+                        yield self.magnitude(measure), slope
+                    break
 
     def approaches(self, edges: Iterable[Term]) -> Iterator[tuple[Term, Term]]:
         """Each edge that the path runs along, with its slope."""

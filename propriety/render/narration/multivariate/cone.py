@@ -2,70 +2,86 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.cone import Analysis, Test, analyse, by_cones
 from propriety.kernel.multivariate.fans import Point
+from propriety.kernel.multivariate.sizes import Size
 from propriety.kernel.theorem import Theorem
-from propriety.render.document import Math, Phrase
-from propriety.render.narration.multivariate.charts import MOST_PARTS_SHOWN, chart_of, is_short, way_out
+from propriety.render.document import Math
+from propriety.render.narration.multivariate.charts import chart_of, is_short, way_out
+from propriety.render.narration.multivariate.letters import cite, lettered
 from propriety.render.phrases import joined_by, math
 from propriety.render.story import Story, narrates
-from propriety.terms import ZERO, all_of, as_term
+from propriety.terms import Add, Term, all_of, as_term, base_and_exponent, coefficient_and_rest, factors, mul, summands
+from propriety.terms.algebra import factorise
 
-PAGE = "docs/theory/several-variables.md"
+MOST_PARTS_OF_EXPONENT = 14
+_CONE_THEOREM = (
+    "Call a function on the positive orthant algebraic if it is comparable to a product of real powers of sums of "
+    "monomials with positive coefficients. Its slope at $d ∈ ℝ^{n}$ is its order in $r$ at $x_{i} = r^{d_{i}}$, "
+    "as $r → ∞$. Let $f ≍ F e^{-R}$, where $R$ is bounded below and $F$ and $1 + |R|$ are algebraic, and let "
+    "$T$ be the slope of $x_{1} ⋯ x_{n} F$. Cover $ℝ^{n}$ with finitely many cones, on each of which the "
+    "slopes of $F$ and $1 + |R|$ are linear. Call a generator of a cone a free ray if $1 + |R|$ has slope zero there. "
+    "Then $f$ is integrable if and only if $T < 0$ on each free ray."
+)
+_SUMS = "The cone theorem holds for variables that are summed over $1, 2, …$, with the constraint $d_{i} ≥ 0$ for each."
+_GROWTH = (
+    "If $-R$ in the cone theorem instead grows as a power of $r$ along a ray, uniformly when each $x_{i}$ is "
+    "multiplied by a bounded factor, then $f$ is not integrable."
+)
+_LOGARITHMS = (
+    "In the cone theorem, multiply $f$ by powers $(log(2 + A_{l}))^{b_{l}}$ with algebraic $A_{l} ≥ 1$. Let the "
+    "cones form a pointed fan on which the slopes of the $A_{l}$ are linear too. Keep the cones that are spanned by "
+    "free rays. Then $f$ is integrable if and only if $T ≤ 0$ on all of them, and on each nonzero "
+    "one where $T$ vanishes identically, the dimension plus the sum of the $b_{l}$ is negative, where the sum is "
+    "over those $A_{l}$ whose slope is not identically zero there."
+)
+_SLOW = (
+    "In the cone theorem, multiply nonnegative terms of $R$ by positive powers of logarithms $log(2 + A_{l})$, with "
+    "algebraic $A_{l} ≥ 1$. The conditions remain sufficient. The condition on a ray or a cone remains necessary if "
+    "the new terms are bounded on it."
+)
 
 
-def _cite_cone_theorem(story: Story) -> Phrase:
-    return story.cite(
-        "cone theorem",
-        PAGE,
-        "Call a function on the positive orthant algebraic if it is comparable to a product of real powers of sums of "
-        "monomials with positive coefficients. Its slope at $u ∈ ℝ^{n}$ is its order in $r$ at $x_{i} = r^{u_{i}}$, "
-        "as $r → ∞$. Let $f ≍ F e^{-R}$, where $R$ is bounded below and $F$ and $1 + |R|$ are algebraic, and let "
-        "$T$ be the slope of $x_{1} ⋯ x_{n} F$. Take finitely many cones that cover $ℝ^{n}$, on each of which the "
-        "slopes of $F$ and $1 + |R|$ are linear. Then $f$ is integrable if and only if $T(u) < 0$ for each generator "
-        "$u$ of a cone at which $1 + |R|$ has slope zero. A variable that is summed over $1, 2, …$ adds the constraint "
-        "$u_{i} ≥ 0$. If instead $-R$ grows as a power of $r$ along a ray, uniformly when each $x_{i}$ is multiplied "
-        "by a bounded factor, then $f$ is not integrable.",
-    )
-
-
-def _cite_logarithms(story: Story) -> Phrase:
-    return story.cite(
-        "cone theorem with logarithms",
-        PAGE,
-        "In the cone theorem, multiply $f$ by powers $(log(2 + A_{l}))^{b_{l}}$ with algebraic $A_{l} ≥ 1$. Let the "
-        "cones form a pointed fan on which the slopes of the $A_{l}$ are linear too. Keep the cones on which "
-        "$1 + |R|$ has slope zero. Then $f$ is integrable if and only if $T ≤ 0$ on all of them, and on each nonzero "
-        "one where $T$ vanishes identically, the dimension plus the sum of the $b_{l}$ is negative, where the sum is "
-        "over those $A_{l}$ whose slope is not identically zero there.",
-    )
+def _say(story: Story, template: str, *values: Any) -> None:
+    story.say(lettered(story, template), *values)
 
 
 def _vector(point: Point) -> Math:
     return math("({})", [as_term(entry) for entry in point])
 
 
-def _compare(story: Story, theorem: Theorem[Mass], analysis: Analysis) -> None:
-    if analysis.size is None:
-        raise ValueError("a density that vanishes has no size")
-    name, bound = story.function(theorem.arguments[0].density), analysis.size.term(analysis.variables)
-    if analysis.size.exponent is ZERO or (analysis.decay is not None and analysis.decay.is_one):
-        story.say("Uniformly on the domain, $${} ≍ {}$$.", name, bound)
-        return
-    exponent = story.fresh("R", "Q", "W")
-    story.taken.remove(exponent.name)
-    shown = -analysis.size.exponent
-    what = (
-        story.phrase("${} = {}$", exponent, shown)
-        if analysis.decay is None or is_short(shown, MOST_PARTS_SHOWN)
-        else story.phrase("{} is the rest of the exponent", exponent)
-    )
-    story.say("Uniformly on the domain, $${} ≍ {} e^{-{}}$$, where {}.", name, bound, exponent, what)
-    if analysis.decay is not None:
-        decay = analysis.decay.term(analysis.variables)
-        story.say("Here {} is bounded below, and ${} ≍ {}$.", exponent, math("1 + |{}|", exponent), decay)
+def _shown(size: Size, analysis: Analysis) -> Term:
+    """With sums such as 1 + x + y + xy taken apart, so that their factors join the others."""
+    found = []
+    for base, power in map(base_and_exponent, factors(size.term(analysis.variables))):
+        parts = list(map(base_and_exponent, factors(factorise(base)))) if isinstance(base, Add) else []
+        positive = all(coefficient_and_rest(term)[0] > 0 for part, _ in parts for term in summands(part))
+        found += [part ** (times * power) for part, times in parts] if parts and positive else [base**power]
+    return mul(*found)
+
+
+def _compare(story: Story, density: Term, size: Size, analysis: Analysis) -> None:
+    name, bound, decay = story.function(density), _shown(size, analysis), analysis.decay
+    if decay is None:
+        _say(story, "Uniformly, $${} ≍ {} e^{-R}$$, where $R = {}$.", name, bound, -size.exponent)
+    elif decay.size.is_one and not decay.slow:
+        story.say("Uniformly, $${} ≍ {}$$.", name, bound)
+    else:
+        shown = is_short(size.exponent, MOST_PARTS_OF_EXPONENT)
+        exponent = story.phrase(lettered(story, "$R = {}$" if shown else "$R$"), *[-size.exponent] * shown)
+        _say(
+            story,
+            "Uniformly, $${} ≍ {} e^{-R}$$, where {} is bounded below and $1 + |R| ≍ {}${}.",
+            name,
+            bound,
+            exponent,
+            _shown(decay.size, analysis),
+            ", but for logarithms" if decay.slow else "",
+        )
 
 
 def _tell_critical_cones(story: Story, context: Context, analysis: Analysis) -> None:
@@ -77,33 +93,39 @@ def _tell_critical_cones(story: Story, context: Context, analysis: Analysis) -> 
         if context.entails(~all_of(other.condition for other in others) | test.condition):
             kept = others
     shown = [test for test in kept if test.logarithmic]
-    clauses = [
-        story.phrase(
-            "${} < 0$ if $T$ vanishes on the cone spanned by {}", t.order, [_vector(r.direction) for r in t.rays]
-        )
-        for t in shown
-    ]
-    if shown:
-        story.say("Besides $T ≤ 0$, {} needs {}.", _cite_logarithms(story), joined_by("; ", clauses))
-    if len(shown) < len(critical):
-        story.say(
-            "{} add no condition.",
-            "The other cones" if shown else story.phrase("In {}, the cones", _cite_logarithms(story)),
-        )
+    clause = lettered(story, "${} < 0$ if $T$ vanishes on the cone spanned by {}")
+    clauses = [story.phrase(clause, test.order, [_vector(ray.direction) for ray in test.rays]) for test in shown]
+    if critical:
+        lemma = cite(story, "cone theorem with logarithms", _LOGARITHMS)
+        if shown:
+            _say(story, "Besides $T ≤ 0$, {} needs {}.", lemma, joined_by("; ", clauses))
+        if len(shown) < len(critical):
+            story.say("{} add no condition.", "The other cones" if shown else story.phrase("In {}, the cones", lemma))
 
 
-def _tell_rays(story: Story, analysis: Analysis, rays: list[Test]) -> None:
-    coordinates = math("({})", list(analysis.variables))
-    if analysis.decay is None or analysis.decay.is_one:
-        which = story.phrase("the rays of the normal fan")
-    else:
-        which = story.phrase("the rays along which the exponent can stay bounded")
+def _tell_rays(story: Story, context: Context, analysis: Analysis, rays: list[Test]) -> None:
+    """Rays with one slope share an equation."""
+    lemma = cite(story, "cone theorem", _CONE_THEOREM)
+    if any(x.integer for x in analysis.variables):
+        cite(story, "cone theorem for sums", _SUMS)
     if not rays:
-        story.say("The exponent is unbounded along every ray, so by {} the mass is finite.", _cite_cone_theorem(story))
+        story.say("The exponent is unbounded along every ray, so by {} the mass is finite.", lemma)
         return
-    listed = [story.phrase("${} = {}$", math("T{}", _vector(test.rays[0].direction)), test.order) for test in rays]
-    story.say("By {}, it is enough to find the slope $T$ on {}.", _cite_cone_theorem(story), which)
-    story.say("In the coordinates {}, these give {}.", coordinates, listed)
+    alike: dict[Term, list[Math]] = {}
+    for test in rays:
+        alike.setdefault(test.order, []).append(_slope_at(story, test))
+    listed = [math(" = ".join(["{}"] * (len(at) + 1)), *at, order) for order, at in alike.items()]
+    story.say(
+        "In the coordinates {}, the free rays of {} have the slopes {}{}.",
+        math("({})", list(analysis.variables)),
+        lemma,
+        listed,
+        ", which are negative" if all(context.entails(test.order < 0) for test in rays) else "",
+    )
+
+
+def _slope_at(story: Story, test: Test) -> Math:
+    return math(lettered(story, "$T{}$").strip("$"), _vector(test.rays[0].direction))
 
 
 @narrates(by_cones)
@@ -113,28 +135,29 @@ def _by_cones(story: Story, theorem: Theorem[Mass]) -> None:
     if analysis.size is None:
         story.say("The integrand vanishes here.")
         return
-    _compare(story, theorem, analysis)
+    _compare(story, integral.density, analysis.size, analysis)
     if analysis.growth is not None:
         direction = analysis.growth.direction
-        story.say(
-            "The exponent tends to $+∞$ as a power along the ray {}, so by {} the mass is infinite.",
-            _vector(direction),
-            _cite_cone_theorem(story),
-        )
-        story.escape(
-            theorem, theorem.claim.infinite, "{}", way_out(story, chart, context, analysis.variables, direction)
-        )
+        cite(story, "cone theorem", _CONE_THEOREM)
+        lemma = cite(story, "test for a rising exponent", _GROWTH)
+        story.say("The exponent grows as a power along {}, so by {} the mass is infinite.", _vector(direction), lemma)
+        way = way_out(story, chart, context, analysis.variables, direction)
+        story.escape(theorem, theorem.claim.infinite, "{}", way)
         return
-    _tell_rays(story, analysis, [test for test in analysis.tests if not test.logarithmic])
-    _tell_critical_cones(story, context, analysis)
-    for test in analysis.tests:
-        if context.allows(~test.condition):
-            direction = tuple(
-                sum(column[1:], column[0]) for column in zip(*(r.direction for r in test.rays), strict=True)
-            )
-            story.escape(theorem, ~test.condition, "{}", way_out(story, chart, context, analysis.variables, direction))
-    failing = [test.rays[0] for test in analysis.tests if not test.logarithmic and context.entails(~test.condition)]
+    rays = [test for test in analysis.tests if not test.logarithmic]
+    failing = [test for test in rays if not test.slow and context.entails(~test.condition)]
+    _tell_rays(story, context, analysis, rays)
+    if analysis.decay is not None and analysis.decay.slow:
+        lemma = cite(story, "cone theorem with logarithms in the exponent", _SLOW)
+        open_rays = [_vector(test.rays[0].direction) for test in rays if test.slow]
+        where = story.phrase("can matter only along {}", open_rays) if open_rays else "do not matter"
+        story.say("By {}, the logarithms {}.", lemma, where)
     if failing:
-        story.say("Since ${} ≥ 0$, the mass is infinite.", math("T{}", _vector(failing[0].direction)))
+        story.say("Since ${} ≥ 0$, the mass is infinite.", _slope_at(story, failing[0]))
     elif analysis.tests:
+        _tell_critical_cones(story, context, analysis)
         story.sum_up("So the mass is {}.", story.finiteness(theorem))
+    for test in analysis.tests:
+        if not test.slow and context.allows(~test.condition):
+            direction = tuple(sum(c[1:], c[0]) for c in zip(*(ray.direction for ray in test.rays), strict=True))
+            story.escape(theorem, ~test.condition, "{}", way_out(story, chart, context, analysis.variables, direction))

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 from propriety.kernel import integrals, ranges, structure
 from propriety.kernel.analysis.simplify import sign_equivalent
-from propriety.kernel.claims import Mass, Reduction, Subject
+from propriety.kernel.claims import Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate import bounds, regions
+from propriety.kernel.multivariate import bounds, cone, regions
 from propriety.kernel.theorem import Theorem
 from propriety.render.document import Phrase
 from propriety.render.narration.integrals import name_integrand
 from propriety.render.narration.multivariate.charts import MOST_PARTS_SHOWN, Chart, chart_of, is_short, using
+from propriety.render.phrases import math
 from propriety.render.story import Story, leads, made_by, narrates
 from propriety.terms import TRUE, Condition, all_of, substitute
 from propriety.terms.algebra import factorise
@@ -65,17 +66,27 @@ def _substitutions(story: Story, piece: _Piece) -> list[Phrase]:
     return [story.phrase("${} = {}$", x, value) for x, value in shortest.items() if value is not x]
 
 
+def _without_implied(sides: tuple[Condition, ...]) -> list[Condition]:
+    return [side for k, side in enumerate(sides) if not Context(*sides[k + 1 :]).evidently(side)]
+
+
+def _ranges(variables: tuple[Variable, ...]) -> Any:
+    if len(variables) > 1 and all(ranges.is_half_line(v) and not v.summed for v in variables):
+        return math("{} > 0", [v.symbol for v in variables])
+    return list(variables)
+
+
 def _tell_piece(story: Story, piece: _Piece, same_as: int | None = None) -> None:
     part: Any = piece.theorem.claim.subject
     story.taken |= {variable.symbol.name for variable in part.variables}
     described = bool(piece.sides) and all(map(is_short, piece.sides))
     if described:
-        story.say("Let {}.", all_of(piece.sides))
+        story.say("Let {}.", all_of(_without_implied(piece.sides)))
         if piece.theorem.claim.zero is TRUE:
             story.say("The integrand vanishes there.")
             return
     if changes := _substitutions(story, piece):
-        story.say("Put {}, so that {}.", changes, list(part.variables))
+        story.say("Put {}, so that {}.", changes, _ranges(part.variables))
     elif not described:
         story.say("Let {}.", list(part.variables))
     if same_as is not None:
@@ -84,10 +95,10 @@ def _tell_piece(story: Story, piece: _Piece, same_as: int | None = None) -> None
     with using(story, piece.chart):
         if changes and piece.theorem.claim.zero is not TRUE and part.density not in story.names:
             name = story.introduce(part.density, part.variables, "g", "h", "q")
-            if is_short(part.density, MOST_PARTS_SHOWN):
-                story.say("With the Jacobian, the integrand becomes ${} = {}$.", name, part.density)
+            if made_by(piece.theorem, cone.by_cones) or not is_short(part.density, MOST_PARTS_SHOWN):
+                story.say("Write {} for the integrand times the Jacobian.", name)
             else:
-                story.say("Write {} for the integrand in these variables, times the Jacobian.", name)
+                story.say("With the Jacobian, the integrand becomes ${} = {}$.", name, part.density)
         story.tell(piece.theorem)
 
 
