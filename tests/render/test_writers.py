@@ -95,3 +95,7 @@ def test_code_stays_text():
 def test_a_template_takes_exactly_its_values():
     with pytest.raises(TypeError):
         render.phrase("{} and {}", 1)
+
+
+def test_a_second_subscript_gets_braces():
+    assert render.writer("latex").line(render.phrase("${}_{{}} + {}^2$", "p1", "M", "q1")) == "${p_{1}}_{M} + q_{1}^2$"

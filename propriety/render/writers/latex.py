@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from propriety.render.document import Glyph, Listing, Math, Phrase
+from propriety.render.document import Glyph, Listing, Math, Phrase, Piece
 from propriety.render.writers import names, widths
 from propriety.render.writers.formulas import TexPrinter
 from propriety.render.writers.writer import Display, Writer, lemma_paragraph
@@ -26,6 +26,13 @@ class TexFormulas(Writer):
 
     def notation(self, piece: str | Glyph) -> str:
         return piece.tex if isinstance(piece, Glyph) else names.notation(piece)
+
+    def piece(self, piece: Piece, following: Piece) -> str:
+        """A narrator may put a subscript on a name that has one already, which TeX refuses without braces."""
+        tex = super().piece(piece, following)
+        script = self.notation(following)[:1] if isinstance(following, str | Glyph) else ""
+        is_doubled = script in ("_", "^") and script in tex and not isinstance(piece, str | Glyph)
+        return f"{{{tex}}}" if is_doubled else tex
 
     def undisplayed(self, formula: Math) -> str:
         self.printer.displayed = False

@@ -75,9 +75,9 @@ class Writer(ABC):
         symbols = {symbol for node in nodes for symbol in node.symbols}
         self.printer.taken.update(symbol.name for symbol in symbols if not symbol.integer)
         with self.printer.naming(sorted(filter(is_internal, symbols), key=lambda symbol: symbol.name)):
-            return "".join(map(self._piece, formula.pieces, (*formula.pieces[1:], "")))
+            return "".join(map(self.piece, formula.pieces, (*formula.pieces[1:], "")))
 
-    def _piece(self, piece: Piece, following: Piece) -> str:
+    def piece(self, piece: Piece, following: Piece) -> str:
         if isinstance(piece, str | Glyph):
             return self.notation(piece)
         self.printer.as_written = isinstance(piece, Written)
