@@ -200,8 +200,7 @@ def test_the_statistic_and_the_two_densities(keys, reason):
 
 
 def test_a_paradox_needs_a_point_where_the_mixed_derivative_is_not_zero():
-    normal = {"observed": ["x", "y"], "over": ["t", "p"], "statistic": "z = y - x"}
-    law = "exp(-((x - p)^2 + (y - p - t)^2)/2)/(2*pi)"
-    assert marginalization.compare(EMPTY, rates(**normal, sampling=law), y).claim.prior is ONE
-    refuses(marginalization.compare, rates(prior="exp(-t)*p^a"), y, under=Context(a > -2))
-    refuses(marginalization.compare, rates(prior="p^(a*t + u)"), y, under=Context(a >= 0, u >= -1))
+    """At a = u = 0 the rate is constant, and there is no paradox."""
+    subject = rates(sampling="r*p^2*exp(-p*(r*x + y))", where="r = 1 + a*t + u*t^2")
+    assert marginalization.compare(Context(a > 0, u >= 0), subject, y).claim.prior is None
+    refuses(marginalization.compare, subject, y, under=Context(a >= 0, u >= 0))

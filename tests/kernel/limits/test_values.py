@@ -9,7 +9,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import factored
 from propriety.kernel.limits.cases import leaves
 from propriety.kernel.limits.tables import require_table, resolved
-from propriety.kernel.limits.values import moment, total, value_of
+from propriety.kernel.limits.values import law_of, moment, total, value_of
 from propriety.kernel.refusals import Undetermined
 from propriety.terms import ONE, TRUE, TWO, ZERO, Symbol, number, substitute
 from tests.kernel.limits.instances import EMPTY, a, refuses, t
@@ -48,6 +48,10 @@ def test_a_split_is_asked_for_where_a_law_needs_one():
     context, whole = integral("t^(a - 1)*exp(-t^a)", "t > 1", given=["a != 0"])
     with pytest.raises(Undetermined):
         value_of(context, whole)
+
+
+def test_a_law_must_have_a_finite_mass():
+    refuses(law_of, term("exp(t)"), Variable(t, ZERO))
 
 
 def test_a_moment_must_exist():
