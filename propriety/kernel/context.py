@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import Any
 
 from propriety.kernel.arithmetic import solver
+from propriety.kernel.arithmetic.pairs import over_pairs
 from propriety.kernel.arithmetic.signs import SignTable
 from propriety.kernel.refusals import Undetermined, Unproved
 from propriety.terms import (
@@ -35,6 +37,7 @@ from propriety.terms import (
     fresh_index,
     is_integer,
     relation,
+    substitute,
     summands,
     term_at,
 )
@@ -96,7 +99,12 @@ class Context:
             return all(map(self.entails, condition.parts))
         if self.evidently(~condition):
             return False
-        if type(condition) is Relation and not self._signs_by_parts(condition.term) & ~condition.signs:
+        alternatives = (
+            [part for part in condition.parts if any(type(node) is Aggregate for node in part.walk())]
+            if type(condition) is Or
+            else [condition]
+        )
+        if any(type(part) is Relation and not self._signs_by_parts(part.term) & ~part.signs for part in alternatives):
             return True
         return solver.refutes(self.assumptions, ~condition)
 
@@ -106,15 +114,13 @@ class Context:
             body, counted = term_at(term, fresh_index(term, *self.symbols))
             found = self._table.of_aggregate(term, self.assume(counted)._firm_signs(body))
             if term.kind == "Sum" and found in (NONNEGATIVE, NONPOSITIVE):
-                data = (
-                    node for a in self.assumptions if type(a) is not Every for node in a.walk() if type(node) is Indexed
-                )
-                named = (i for datum in data for i in datum.indices if is_integer(i) and i.symbols <= self.symbols)
-                members = (term_at(term, index) for index in dict.fromkeys(named))
+                members = (term_at(term, index) for index in self._named_indices())
                 if self.entails(any_of(counted & value.differs(0) for value, counted in members)):
                     return found & NONZERO
             return found
         if type(term) is Add and any(type(node) is Aggregate for node in term.walk()):
+            if (found := self._signs_by_pairs(term)) != ANY_SIGN:
+                return found
             found = 0
             ranges = (n for n in term.walk() if type(n) is Aggregate and n.symbols <= term.symbols)
             for summand in summands(join_sums(term, all(self.evidently(n.upper >= n.lower) for n in ranges))):
@@ -126,6 +132,26 @@ class Context:
         if type(term) in (Mul, Pow, Call):
             return self._table.by_shape(term, self._firm_signs)
         return ANY_SIGN
+
+    def _named_indices(self) -> list[Term]:
+        """Those of the particular data that the assumptions speak of."""
+        data = (node for a in self.assumptions if type(a) is not Every for node in a.walk() if type(node) is Indexed)
+        named = (i for datum in data for i in datum.indices if is_integer(i) and i.symbols <= self.symbols)
+        return list(dict.fromkeys(named))
+
+    def _signs_by_pairs(self, form: Term) -> int:
+        """A quadratic form in sums has the sign of its term at a pair of indices, strictly if a named pair's is."""
+        i = fresh_index(form, *self.symbols)
+        j = fresh_index(form, i, *self.symbols)
+        if (pairs := over_pairs(form, i, j)) is None or not self.entails(pairs.whole.upper >= pairs.whole.lower):
+            return ANY_SIGN
+        counted, general = term_at(pairs.whole, i)[1] & term_at(pairs.whole, j)[1], pairs.term * pairs.denominator
+        found = self.assume(counted)._firm_signs(general)
+        if found & NONZERO == NONZERO:
+            return ANY_SIGN
+        named = ({i: first, j: second} for first, second in combinations(self._named_indices(), 2))
+        strict = any(self.entails(substitute(counted & general.differs(0), pair)) for pair in named)
+        return (found & NONZERO or found) if strict else found
 
     def _firm_signs(self, term: Term) -> int:
         """Like `signs`, in fewer questions when there is little to learn."""

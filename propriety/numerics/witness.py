@@ -35,7 +35,7 @@ from propriety.terms import (
 Values = Mapping[str, Any]
 
 _OWN_NAMES = """log sin cos tan asin acos atan sinh cosh tanh asinh atanh erf erfc gamma loggamma beta factorial
-binomial digamma polygamma expint besselk besseli zeta"""
+binomial digamma polygamma expint besselk besseli zeta hyp1f1 erfi"""
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(mpmath, name) for name in _OWN_NAMES.split()},
     "Abs": abs,

@@ -205,6 +205,8 @@ class _Writer:
             return self._write(node.args[1].as_relational(node.args[0]), ATOM)
         if isinstance(node, sympy.ITE | sympy.Implies | sympy.Xor | sympy.Equivalent):
             return self._write(node.to_nnf(simplify=False), ATOM)
+        if isinstance(node, sympy.hyper) and len(node.ap) == len(node.bq) == 1:
+            return f"hyp1f1({', '.join(map(self._write, (*node.ap, *node.bq, node.argument)))})"
         defined = not isinstance(node, sympy.core.function.AppliedUndef)
         if defined and name in _REWRITTEN:
             return f"(1/{_REWRITTEN[name]}({self._write(node.args[0])}))"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 from propriety.errors import InputError
@@ -19,12 +20,14 @@ from propriety.terms import (
     Add,
     Call,
     E,
+    Indexed,
     Mul,
     Number,
     Pow,
     Symbol,
     Term,
     base_and_exponent,
+    by_rank,
     call,
     exp,
     factors,
@@ -35,7 +38,7 @@ from propriety.terms import (
     substitute,
     summands,
 )
-from propriety.terms.algebra import coefficients, factorise, separate, separate_sum
+from propriety.terms.algebra import as_fraction, coefficients, factorise, linear, separate, separate_sum
 
 _SIMPLE_POINTS = (ZERO, ONE, -ONE, number(2), number(Fraction(1, 2)), E)
 _QUARTER_TURNS = tuple(PI * Fraction(k, 2) for k in sorted(range(-8, 17), key=abs))
@@ -83,14 +86,27 @@ def _of_polynomial(rising: list[Term], term: Term, x: Symbol, context: Context, 
             yield from _of_sum(term, x, context, fuel - 1)
 
 
-def _of_sum(term: Term, x: Symbol, context: Context, fuel: int) -> Iterator[Term]:
-    """Several summands vary."""
-    for point in _SIMPLE_POINTS:
-        try:
+def _guessed_roots(term: Term, x: Symbol, context: Context) -> Iterator[Term]:
+    """Simple numbers, and the points at which a logarithm vanishes, as they do where a divergence is least."""
+    lines = (linear(as_fraction(1 - z)[0], x) for z in _arguments_of_logarithms(term, x))
+    ends = (-line[1] / line[0] for line in lines if line and context.has_signs(line[0], NONZERO))
+    parameters = sorted((s for s in term.symbols - {x} if s.name[0] not in "'#"), key=by_rank)
+    data = {node.base for node in term.walk() if isinstance(node, Indexed)}
+    for point in dict.fromkeys((*_SIMPLE_POINTS, *ends, *(s for s in parameters if s not in data))):
+        with suppress(Refusal, InputError):
             if normal_form(substitute(term, {x: point}), context) is ZERO:
                 yield point
-        except (Refusal, InputError):
-            continue
+
+
+def _arguments_of_logarithms(term: Term, x: Symbol) -> Iterator[Term]:
+    for node in term.walk():
+        if isinstance(node, Call) and node.name == "log" and node.mentions(x) and node.symbols <= term.symbols:
+            yield node.arguments[0]
+
+
+def _of_sum(term: Term, x: Symbol, context: Context, fuel: int) -> Iterator[Term]:
+    """Several summands vary."""
+    yield from _guessed_roots(term, x, context)
     if (factored := factorise(term)) is not term and not isinstance(factored, Add):
         for factor in factors(factored):
             base, exponent = base_and_exponent(factor)
@@ -123,6 +139,8 @@ def solutions(term: Term, value: Term, x: Symbol, context: Context, fuel: int = 
             yield value
         case Add():
             inner = [term - value]
+        case Mul():
+            yield from _guessed_roots(term - value, x, context)
         case Pow(base, exponent) if not exponent.mentions(x):
             inner = [base - root for root in _real_roots(value, exponent, context)]
         case Pow(base, exponent) if value is ZERO:

@@ -1,15 +1,20 @@
 """Every field of every entry of the table of functions, against mpmath."""
 
 from fractions import Fraction as F
+from functools import partial
 from itertools import pairwise, product
 
 import mpmath
 import pytest
 
 from propriety.kernel.arithmetic.balls import enclosure
+from propriety.kernel.asymptotics.expansion import Expander
+from propriety.kernel.claims import End
+from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
 from propriety.numerics import evaluate, holds
 from propriety.terms import PI, Call, Symbol, number
+from tests.notation import term
 
 ORDERS = [F(-3, 2), -1, F(-1, 3), 0, F(1, 2), F(3, 4), 1, 2, F(7, 3)]
 POINTS = [-7, -2, F(-1, 3), 0, F(1, 50), F(1, 2), 1, F(3, 2), 2, 4, 8]
@@ -24,7 +29,8 @@ def precision():
 
 
 def orders(function):
-    return [()] if function.arity == 1 else [(number(order),) for order in ORDERS]
+    fixed = 1 if function.arity < 0 else function.arity - 1
+    return list(product(map(number, ORDERS if fixed < 2 else ORDERS[2::2]), repeat=fixed))
 
 
 def points(function):
@@ -62,7 +68,7 @@ def test_identities(function):
 @pytest.mark.parametrize("function", [f for f in FUNCTIONS.values() if f.continuation], ids=lambda f: f.name)
 def test_continuations(function):
     for z, *rest in product(
-        map(number, (F(-7, 3), F(-1, 2), F(5, 4))), *[map(number, (-1, 0, 3))] * (function.arity - 1)
+        map(number, (F(-7, 3), F(-1, 2), F(5, 4))), *[map(number, (-1, 0, 1, 3))] * (function.arity - 1)
     ):
         assert close(evaluate(function.continuation(z, *rest), {}), value(function, z, *rest)), (z, rest)
 
@@ -70,10 +76,11 @@ def test_continuations(function):
 @each_function
 def test_signs_and_inequalities(function):
     for arguments in points(function):
-        term = Call(function.name, arguments)
         if (alike := function.same_sign(*arguments)) is not None:
             assert mpmath.sign(evaluate(alike, {})) == mpmath.sign(value(function, *arguments)), arguments
-        assert all(holds(fact, {}, 1e-35) for fact in function.facts(term, *arguments)), arguments
+        assert all(holds(fact, {}, 1e-35) for fact in function.facts(Call(function.name, arguments), *arguments)), (
+            arguments
+        )
     for first, second in pairwise(points(function)) if function.monotone else ():
         if first[:-1] == second[:-1]:
             assert (value(function, *second) - value(function, *first)) * function.monotone > 0
@@ -88,14 +95,14 @@ def test_derivatives(function):
             assert close(evaluate(function.derivative(*fixed, z), {}), slope), (fixed, z)
 
 
-def assert_remainder_is_bounded(term, estimate, approach):
+def assert_remainder_is_bounded(exact, estimate, approach):
     """The error, relative to the claimed remainder, must not grow as the point is approached."""
     ratios = []
     for z in approach:
-        error = abs(evaluate(term, {"z": z}) - evaluate(estimate.main, {"z": z}))
+        error = abs(evaluate(exact, {"z": z}) - evaluate(estimate.main, {"z": z}))
         claimed = sum(abs(evaluate(bound, {"z": z})) for bound in estimate.errors)
-        ratios.append(error / (claimed + 1e-80 * abs(evaluate(term, {"z": z}))))
-    assert ratios[1] <= 2 * ratios[0] + 1e-5, (term, estimate, ratios)
+        ratios.append(error / (claimed + 1e-80 * abs(evaluate(exact, {"z": z}))))
+    assert ratios[1] <= 2 * ratios[0] + 1e-5, (exact, estimate, ratios)
 
 
 EXPANSIONS = {
@@ -118,11 +125,60 @@ def test_expansions(function, field):
                 assert_remainder_is_bounded(Call(function.name, (*fixed, Z)), estimate, approach)
 
 
-@pytest.mark.parametrize("function", [f for f in FUNCTIONS.values() if f.near_infinite_order], ids=lambda f: f.name)
-def test_expansions_in_the_order(function):
+# An order and a variable, as z grows, for each regime of the expansions in both.
+PATHS = [
+    "z, 3",
+    "z, 1/z",
+    "z, sqrt(z)",
+    "z, z/2",
+    "z, z - z^(3/4)",
+    "z, z",
+    "z, z + sqrt(z)",
+    "z, z + z^(3/4)",
+    "z, 3*z",
+]
+PATHS += ["1/z, 2", "1/z, 1/z", "2 + 1/z, 1/z", "2 + 1/z, z", "-z, 2"]
+
+
+@pytest.mark.parametrize("function", [f for f in FUNCTIONS.values() if f.with_moving_order], ids=lambda f: f.name)
+def test_expansions_with_a_moving_order(function):
+    approach, found = [F(121, 4), F(1201, 4)], 0
     with mpmath.workdps(100):
-        for x, depth in product((number(F(1, 2)), number(3)), (1, 3)):
-            term = Call(function.name, (Z, x))
-            assert_remainder_is_bounded(term, function.near_infinite_order(depth, Z, x), [F(201, 4), F(4001, 4)])
-            if function.near_zero_order:
-                assert_remainder_is_bounded(term, function.near_zero_order(depth, Z, x), [F(1, 100), F(1, 10**6)])
+        for path, depth in product(PATHS, (1, 3)):
+            arguments = tuple(map(term, path.split(", ")))
+            near = Expander(Context(), End(Z, None, -1), depth)
+            inside = holds(function.domain(*arguments), {"z": approach[0]})
+            if inside and (estimate := function.with_moving_order(depth, near, *arguments)):
+                assert_remainder_is_bounded(Call(function.name, arguments), estimate, approach)
+                found += 1
+    assert found >= len(PATHS)
+
+
+def assert_comparable(left, right, function, fixed):
+    """The ratio is positive, and all but settles towards each end of the domain."""
+    special = evaluate(function.special_point, {})
+    for inner, outer in ((special + 1e-12, special + 1e-15), (150, 600), (-150, -600)):
+        if holds(function.domain(*fixed, Z), {"z": inner}):
+            near, far = (evaluate(left, {"z": z}) / evaluate(right(z), {"z": z}) for z in (inner, outer))
+            assert near > 0, (left, inner)
+            assert 0.8 < far / near < 1.25, (left, inner)
+
+
+@pytest.mark.parametrize("function", [f for f in FUNCTIONS.values() if f.comparable], ids=lambda f: f.name)
+def test_comparable_terms(function):
+    def comparable(fixed, constant, z):
+        return function.comparable(lambda part: int(mpmath.sign(evaluate(part, {"z": z}))), *fixed, Z, number(constant))
+
+    for fixed, constant in product(orders(function), (0, -1)):
+        if function.name != "polygamma" or fixed[0].value >= 1:
+            assert_comparable(Call(function.name, (*fixed, Z)), partial(comparable, fixed, constant), function, fixed)
+
+
+@each_function
+def test_complements(function):
+    with mpmath.workdps(120):
+        for arguments in points(function):
+            for level, gap in function.complements(*arguments):
+                if function.arity == 1 or arguments[0].value > 0:
+                    true, claimed = evaluate(level, {}) - value(function, *arguments), evaluate(gap, {})
+                    assert close(true, claimed) or 1 / 4 < true / claimed < 4, arguments

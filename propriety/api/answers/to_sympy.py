@@ -9,7 +9,10 @@ from propriety import terms
 from propriety.terms import Node
 
 _RELATIONS = {1: sympy.Lt, 2: sympy.Eq, 3: sympy.Le, 4: sympy.Gt, 5: sympy.Ne, 6: sympy.Ge}
-_FUNCTIONS = {"Phi": lambda z: (1 + sympy.erf(z / sympy.sqrt(2))) / 2}
+_FUNCTIONS: dict[str, Any] = {
+    "Phi": lambda z: (1 + sympy.erf(z / sympy.sqrt(2))) / 2,
+    "hyp1f1": lambda a, b, z: sympy.hyper([a], [b], z),
+}
 
 
 def to_sympy(node: Node, symbols: Mapping[str, Any]) -> Any:

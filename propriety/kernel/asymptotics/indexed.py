@@ -15,7 +15,7 @@ from propriety.kernel.asymptotics.monomials import EXP, LEVELS, Monomial, T, exp
 from propriety.kernel.asymptotics.series import Series, Vanishes, oscillates
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, Undetermined
-from propriety.terms import ONE, TRUE, Aggregate, Condition, Symbol, Term, mul, size, term_at
+from propriety.terms import ONE, TRUE, Aggregate, Condition, Symbol, Term, mul, replace, size, term_at
 from propriety.terms.algebra import expand
 
 if TYPE_CHECKING:
@@ -56,12 +56,24 @@ def total(outer: Expander, whole: Aggregate, logarithms: bool, partitions: int =
             raise
         if not partitions or oscillates(test):
             raise Refusal(f"could not tell for which indices {test}") from None
-        halves = (over_same_range(whole, whole.kind, term_at(whole, index)[0], index, side) for side in (test, ~test))
-        return outer.plus(*(total(outer, h, logarithms, partitions - 1) for h in halves if isinstance(h, Aggregate)))
+        sides = (over_same_range(whole, whole.kind, term_at(whole, index)[0], index, side) for side in (test, ~test))
+        halves = [half for half in sides if isinstance(half, Aggregate)]
+        joined = outer.plus(*(total(outer, half, logarithms, partitions - 1) for half in halves))
+        return _with_counts_joined(outer, joined, whole, halves)
     except (Vanishes, Refusal):
         context.decide(occupied)
         raise
     return outer.plus(*parts, *(Series({}, error) for error in errors))
+
+
+def _with_counts_joined(outer: Expander, series: Series, whole: Aggregate, halves: list[Aggregate]) -> Series:
+    """Where a coefficient counts the indices of both halves alike, it counts those of the whole."""
+    *sizes, both = (simplify(size(part), outer.context) for part in (*halves, whole))
+    if len(sizes) < 2 or not isinstance(sizes[1], Aggregate):
+        return series
+    joined = {m: expand(replace(c, {sizes[1]: both - sizes[0]})) for m, c in series.terms.items()}
+    alike = {m: c for m, c in joined.items() if sizes[0] not in c.walk()}
+    return outer.series((series.terms | alike).items(), series.errors)
 
 
 def _without_exponentially_small(inner: Expander, general: Series, index: Symbol) -> Series:

@@ -102,10 +102,12 @@ def _polygamma_tail(depth: int, decide: Decide, m: Term, z: Term) -> Estimate:
 
 def _polygamma_facts(value: Term, order: Term, z: Term) -> Iterator[Condition]:
     yield implies(order >= 1, value.differs(0))
+    if order in (ZERO, ONE):  # which are monotone
+        yield value.equals(call("digamma" if order is ZERO else "trigamma", z))
     if order is ZERO:
         yield (value > log(z) - 1 / z) & (value < log(z) - HALF / z)
     if order is ONE:
-        yield (value > 1 / z + HALF / z**2) & (value < 1 / z + 1 / z**2)
+        yield (value > 1 / z + HALF / z**2) & (value > 1 / z**2) & (value < 1 / z + 1 / z**2)
 
 
 def _polygamma_comparable(_: Sign, order: Term, z: Term, __: Term) -> Term:
@@ -120,23 +122,23 @@ def _upper_comparable(sign: Sign, s: Term, z: Term, _: Term) -> Term:
     return exp(-z) * ((z + 1) ** (s - 1) if sign(s) > 0 else z**s / (z + 1))
 
 
-def _binomial_is_gamma_ratio(n: Term, k: Term) -> Condition:
+def binomial_is_positive(n: Term, k: Term) -> Condition:
     return (k > -1) & (n - k > -1)
 
 
 def _binomial_domain(n: Term, k: Term) -> Condition:
-    return (n > -1) & (TRUE if is_integer(n) and is_integer(k) else _binomial_is_gamma_ratio(n, k))
+    return (n > -1) & (TRUE if is_integer(n) and is_integer(k) else binomial_is_positive(n, k))
 
 
 def _binomial(n: Term, k: Term) -> Term:
     ratio = gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))
-    return piecewise(((ratio, _binomial_is_gamma_ratio(n, k)), (ZERO, TRUE)))
+    return piecewise(((ratio, binomial_is_positive(n, k)), (ZERO, TRUE)))
 
 
 def _binomial_continued(n: Term, k: Term) -> Term:
     """By the reflection formula for 1/gamma(n - k + 1) if n > -1, and otherwise by the defining product."""
     j, reflected = fresh_index(n, k), gamma(n + 1) * gamma(k - n) * sin(PI * (k - n)) / (PI * gamma(k + 1))
-    branches = [(call("binomial", n, k), (n > -1) & _binomial_is_gamma_ratio(n, k)), (reflected, (n > -1) & (k > -1))]
+    branches = [(call("binomial", n, k), (n > -1) & binomial_is_positive(n, k)), (reflected, (n > -1) & (k > -1))]
     if is_integer(k):
         branches += [(aggregate("Product", (n - j + 1) / j, j, ONE, k), k >= 0), (ZERO, TRUE)]
     return piecewise(branches)

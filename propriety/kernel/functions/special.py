@@ -1,4 +1,4 @@
-"""The error function, the modified Bessel functions and the zeta function."""
+"""The error function, the modified Bessel functions, Kummer's function and the zeta function."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -106,8 +106,10 @@ def _besseli_derivative(nu: Term, z: Term) -> Term:
 
 def _besseli_facts(value: Term, nu: Term, z: Term) -> Iterator[Condition]:
     yield implies(nu.equals(0), same_sign(value - 1, z**2))
-    if isinstance(nu, Number) and nu.value >= HALF.value:
-        below = call("besseli", nu - 1, z)  # the ratio of the two increases with z, and this is its slope
+    below = call("besseli", nu - 1, z)
+    if not isinstance(nu, Number):
+        yield implies((nu >= HALF) & (z > 0), value < below)
+    elif nu.value >= HALF.value:  # the ratio of the two increases with z, and this is its slope
         yield implies(z > 0, z * value**2 + (nu * 2 - 1) * value * below < z * below**2)
 
 
@@ -122,8 +124,18 @@ def _bessel_moving(near: Near, nu: Term, z: Term, sign: int) -> Estimate | None:
 
 
 def _besseli_near_zero(depth: int, _: Decide, nu: Term, z: Term) -> Estimate:
-    terms = ((z / 2) ** (2 * k) / (mul(*(nu + i for i in range(1, k + 1))) * factorial(k)) for k in range(depth))
+    terms = ((z / 2) ** (2 * k) / (_rising(nu + 1, k) * factorial(k)) for k in range(depth))
     return Estimate((z / 2) ** nu / gamma(nu + 1) * add(*terms), (z ** (nu + 2 * depth),))
+
+
+def _rising(a: Term, count: int) -> Term:
+    return mul(*(a + i for i in range(count)))
+
+
+def _kummer_tail(depth: int, _: Decide, a: Term, b: Term, z: Term) -> Estimate:
+    scale = exp(z) * z ** (a - b)
+    terms = (_rising(b - a, k) * _rising(1 - a, k) * z**-k / factorial(k) for k in range(depth))
+    return Estimate(gamma(b) / gamma(a) * scale * add(*terms), (scale * z**-depth,))
 
 
 def _erfc_difference(u: Term, v: Term) -> Term:
@@ -178,6 +190,25 @@ SPECIAL = (
         near_minus_infinity=lambda _, __, nu, z: Estimate(number(-1) ** nu * call("besseli", nu, -z)),
         comparable=_besseli_comparable,
         ball=lambda nu, z: z.bessel_i(nu),
+    ),
+    Function(
+        "hyp1f1",
+        arity=3,
+        domain=lambda a, b, z: (a > 0) & (b > 0) & ((z >= 0) | (b > a)),
+        same_sign=lambda *_: ONE,
+        facts=lambda value, _, __, z: (same_sign(value - 1, z),),
+        monotone=1,
+        derivative=lambda a, b, z: a / b * call("hyp1f1", a + 1, b + 1, z),
+        value=lambda a, b, z: ONE if z is ZERO else exp(z) if a is b else None,
+        near_infinity=_kummer_tail,
+        near_minus_infinity=lambda _, __, a, b, z: Estimate(exp(z) * call("hyp1f1", b - a, b, -z)),
+        ball=lambda a, b, z: z.hypgeom_1f1(a, b),
+    ),
+    Function(
+        "erfi",
+        definition=lambda z: z * 2 / sqrt(PI) * call("hyp1f1", HALF, HALF + 1, z**2),
+        same_sign=lambda z: z,
+        monotone=1,
     ),
     Function(
         "zeta",

@@ -11,8 +11,8 @@ from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import with_lemmas
 from propriety.kernel.theorem import Theorem, premise, rule
-from propriety.terms import Symbol, Term, substitute
-from propriety.terms.algebra import factorise
+from propriety.terms import Symbol, Term, add, log, substitute, summands
+from propriety.terms.algebra import expand, factorise
 
 
 def _require_nonnegative_limit(context: Context, term: Term, end: End, depth: int) -> None:
@@ -73,6 +73,41 @@ def positive_by_descent(
     _require_nonnegative_limit(context, term, End(x, None, -1), depth)
     inside.require(decrement(term, variable, step, inside) > 0)
     return Holds(~variable.domain | (term > 0))
+
+
+def weighted(term: Term, weight: Term, inside: Context) -> Term:
+    """The product, multiplied out, with each summand in its lowest terms."""
+    product = factorise(simplify(unfold(term), inside)) * weight
+    return add(*map(factorise, summands(expand(product))))
+
+
+@rule
+def positive_by_weight(
+    context: Context, variable: Variable, term: Term, weight: Term, lemmas: tuple[Theorem[Holds], ...]
+) -> Holds:
+    """A function is positive on an interval if its product with a positive weight is."""
+    inside = _inside(context, variable, lemmas)
+    require_defined(term, inside)
+    require_defined(weight, inside)
+    inside.require(weight > 0)
+    inside.require(weighted(term, weight, context.assume(variable.domain)) > 0)
+    return Holds(~variable.domain | (term > 0))
+
+
+def log_ratio(greater: Term, smaller: Term, inside: Context) -> Term:
+    return simplify(unfold(log(greater) - log(smaller)), inside)
+
+
+@rule
+def positive_by_logarithms(
+    context: Context, variable: Variable, greater: Term, smaller: Term, lemmas: tuple[Theorem[Holds], ...]
+) -> Holds:
+    """Of two positive functions, that with the greater logarithm is the greater."""
+    inside = _inside(context, variable, lemmas)
+    for part in (greater, smaller):
+        require_defined(part, inside).require(part > 0)
+    inside.require(log_ratio(greater, smaller, context.assume(variable.domain)) > 0)
+    return Holds(~variable.domain | (greater > smaller))
 
 
 @rule

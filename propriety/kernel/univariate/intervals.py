@@ -8,10 +8,11 @@ from propriety.kernel.analysis.domains import require_continuous, require_define
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Germ, Holds, Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
+from propriety.kernel.functions.gamma import binomial_is_positive
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric, with_lemmas
 from propriety.kernel.theorem import Theorem, rule
-from propriety.terms import FALSE, TRUE, Condition, Symbol, Term, is_integer, substitute
+from propriety.terms import FALSE, TRUE, Call, Condition, Symbol, Term, all_of, factors, is_integer, mul, substitute
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,19 @@ def localise(context: Context, integral: Integral) -> Reduction:
     return Reduction(integral, "comparable", (Interior(integral.density, variable), *germs))
 
 
+def _is_not_zero(value: Term) -> Condition:
+    """With each binomial coefficient's part in it spelled out."""
+    binomials = [f for f in factors(value) if isinstance(f, Call) and f.name == "binomial"]
+    rest = mul(*(factor for factor in factors(value) if factor not in binomials))
+    return all_of(binomial_is_positive(*binomial.arguments) for binomial in binomials) & rest.differs(0)
+
+
 @rule
 def continuous_inside(
     context: Context, interior: Interior, lemmas: tuple[Theorem[Holds], ...], points: tuple[Term, ...]
 ) -> Mass:
     """A continuous function has finite mass on a compact set, as has a sum of finitely many terms. The mass is
-    positive if the function is not zero at one of the points, and zero if they are all the points of the domain."""
+    positive if the function is not zero at one of the points, and zero if it is zero there and elsewhere."""
     check_parametric(context, interior)
     variable, density = interior.variable, interior.density
     inside = with_lemmas(context.assume(variable.domain), lemmas)
@@ -74,9 +82,9 @@ def continuous_inside(
     positive: Condition = FALSE
     for point in points:
         require_inside(context, variable, point)
-        positive |= simplify(substitute(density, {variable.symbol: point}).differs(0), context)
+        positive |= simplify(_is_not_zero(substitute(density, {variable.symbol: point})), context)
     elsewhere = inside.assume(*(variable.symbol.differs(point) for point in points)) if variable.summed else inside
-    vanishes = bool(points) and elsewhere.entails(density.equals(0))
+    vanishes = bool(points) and positive is not TRUE and elsewhere.entails(positive | density.equals(0))
     return Mass(interior, finite=TRUE, positive=positive, zero=~positive if vanishes else FALSE)
 
 

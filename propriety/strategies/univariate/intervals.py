@@ -28,6 +28,7 @@ from propriety.terms import (
     Aggregate,
     Call,
     Piecewise,
+    Symbol,
     Term,
     base_and_exponent,
     factors,
@@ -146,6 +147,8 @@ def _attempts(context: Context, integral: Integral, solve: Solve) -> Iterator[At
     if any(True for _ in _kinks(integral.density, variable, only_jumps=False)):
         yield partial(_Search(solve, at_kinks=True).solve, subject=integral)
     yield partial(_factorised, integral, solve)
+    if variable.summed and not context.assume(variable.domain).entails(integral.density > 0):
+        yield from (partial(_from_term, integral, point, solve) for point in _landmarks(integral))
     for factor in factors(integral.density):
         if not factor.mentions(variable.symbol):
             continue
@@ -153,6 +156,20 @@ def _attempts(context: Context, integral: Integral, solve: Solve) -> Iterator[At
             yield partial(_term_by_term, integral, factor, solve)
         elif isinstance(factor, Aggregate) and factor.kind == "Sum":
             yield partial(_index_by_index, integral, factor, solve)
+
+
+def _landmarks(integral: Integral) -> Iterator[Term]:
+    """Where a sum whose first terms vanish may have one that does not: the second, or at a whole parameter."""
+    variable = integral.variables[0]
+    if variable.lower is not None:
+        yield variable.lower + 1
+    whole = (node for node in integral.density.walk() if isinstance(node, Symbol) and node.integer)
+    yield from (symbol for symbol in whole if symbol is not variable.symbol and symbol in integral.density.symbols)
+
+
+def _from_term(integral: Integral, point: Term, solve: Solve, context: Context) -> Theorem[Mass]:
+    halves = ranges.cut(context, integral, integral.variables[0].symbol, point)
+    return reduce_with(context, halves, _Search(solve).solve)
 
 
 def _factorised(integral: Integral, solve: Solve, context: Context) -> Theorem[Mass]:

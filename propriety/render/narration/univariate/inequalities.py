@@ -6,6 +6,7 @@ from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import inequalities
 from propriety.render.phrases import interval
 from propriety.render.story import Story, narrates
+from propriety.terms import ONE
 
 
 @narrates(inequalities.positive_by_monotonicity)
@@ -34,6 +35,28 @@ def _by_descent(story: Story, theorem: Theorem[Holds]) -> None:
         story.say("The recurrence gives ${}({}) - {}({}) = {} > 0$ on {},", u, x, u, x + step, fall, interval(variable))
         story.say("and the limit of {} at infinity is not negative, so {} is positive there.", u, u)
     story.continue_with(blocks)
+
+
+@narrates(inequalities.positive_by_weight)
+def _by_weight(story: Story, theorem: Theorem[Holds]) -> None:
+    variable, term, weight = theorem.arguments[:3]
+    story.tell_all(theorem.premises)
+    product = inequalities.weighted(term, weight, theorem.context.assume(variable.domain))
+    if weight is ONE:
+        story.say("On {} we have ${} = {} > 0$.", interval(variable), term, product)
+    elif theorem.premises:
+        story.say("That function is {} times the positive factor {}, so this is positive too.", term, weight)
+    else:
+        story.say(
+            "On {} the function {} is positive, since {} times it is {}.", interval(variable), term, weight, product
+        )
+
+
+@narrates(inequalities.positive_by_logarithms)
+def _by_logarithms(story: Story, theorem: Theorem[Holds]) -> None:
+    variable, greater, smaller = theorem.arguments[:3]
+    story.tell_all(theorem.premises)
+    story.say("So ${} > {}$ on {}, as their logarithms show.", greater, smaller, interval(variable))
 
 
 @narrates(inequalities.at_whole_numbers)
