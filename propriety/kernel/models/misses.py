@@ -129,7 +129,7 @@ def bound_by_floor(context: Context, model: Model, indices: tuple[int, ...], par
     rows, x = [single_row(ranges, factor) for factor in factors], chosen(model.parameters, (parameter,))[0].unknowns[0]
     if any(row.weight != 1 for row in rows):
         raise Refusal("a density is weighted")
-    powers = {floor_power(ranges, row.scale, x) for row in rows}
+    powers = {floor_power(ranges, representative(ranges, row.scale), x) for row in rows}
     if len(powers) != 1 or None in powers or not ranges.positive(x):
         raise Refusal("the scales have no common lower bound")
     floor, place, first = power(x, powers.pop()), factors[0].place, rows[0].residual

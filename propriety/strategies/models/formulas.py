@@ -7,13 +7,13 @@ from contextlib import suppress
 from propriety.kernel import structure
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
-from propriety.kernel.models import changes, formulas, likelihoods
+from propriety.kernel.models import changes, formulas, likelihoods, residuals
 from propriety.kernel.models.algebra.polynomials import polynomials_of
 from propriety.kernel.models.checks import in_bounds
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
-from propriety.model.graph import Node, add, below, unknowns, varies
+from propriety.model.graph import Node, add, below, is_op, unknowns, varies
 from propriety.model.model import Model
 from propriety.strategies.models import steps
 from propriety.strategies.models.above import upper
@@ -53,6 +53,16 @@ def _written_out(context: Context, model: Model) -> Iterator[tuple[tuple[int, ..
                 yield tuple(range(first, i)), i
                 break
         free = i + 1
+
+
+def by_residuals(context: Context, model: Model) -> Theorem[Mass] | None:
+    """Put location-scale densities that were written out in the table's form, and start again."""
+    ranges = domain_ranges(context, model)
+    logs = ((i, f.log) for i, f in enumerate(model.factors) if varies(f.log) and not is_op(f.log, "density"))
+    indices = tuple(i for i, log in logs if residuals.densities_in(ranges, log))
+    return (
+        steps.then(context, residuals.recognise_residuals(context, model, indices), _start_again) if indices else None
+    )
 
 
 def by_conjugacy(context: Context, model: Model) -> Theorem[Mass] | None:

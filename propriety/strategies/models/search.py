@@ -44,6 +44,7 @@ TACTICS: list[Tactic] = [
     upper.by_majorants,
     escapes.by_escape_at_once,
     formulas.by_recognition,
+    formulas.by_residuals,
     overlap.by_overlap,
     separation.by_separation,
     escapes.by_escape_later,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from propriety.kernel.context import Context
-from propriety.kernel.models import majorants, misses, processes
+from propriety.kernel.models import majorants, misses, processes, residuals
 from propriety.kernel.models.enclosure import spreads
 from propriety.kernel.models.enclosure.intervals import Range
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
@@ -234,6 +234,9 @@ def test_no_rule_takes_a_symbolic_size():
     assert not accepts(misses.some_row_misses, subject, TRIPLE, "order", ())
     assert not accepts(misses.bound_by_floor, subject, (0, 1, 2), 3)
     assert not accepts(majorants.bound_by_majorants, subject, (0,))
+    assert not accepts(
+        residuals.recognise_residuals, model("target += -abs(a); y ~ normal(a, s);", "int N; vector[N] y;"), (0,)
+    )
 
 
 @pytest.mark.parametrize(
@@ -333,3 +336,41 @@ def test_a_majorant_exceeds_its_factor_up_to_a_constant(factor, bound):
 def test_a_datum_may_lie_on_the_lower_end_of_a_closed_support(statement, positive):
     subject = model(statement)
     assert all(domain_ranges(CONTEXT, subject)(factor.log).finite for factor in subject.factors) is positive
+
+
+@pytest.mark.parametrize(
+    ("factor", "accepted"),
+    [
+        ("-0.5 * square((1 - a) / s)", True),
+        ("-t * (abs(1 - a) + abs((2 - b) / c)) / s", True),
+        ("-dot_self([a, b] / s) * t", True),
+        ("-2.5 * log1p(square(1 - a) / (4 * s))", True),
+        ("-log1p(square((1 - a) / b))", True),
+        ("-0.5 * square(a) / s - 0.5 * log(s) - 0.5 * log(s) - log(s) - 0.5 * log(t)", True),
+        ("0.5 * square(a)", False),
+        ("-b * abs(a)", False),
+        ("-abs(a) / b", False),
+        ("-(abs(a) + b) / s", False),
+        ("-0.5 * log1p(square(a))", False),
+        ("-(1 + t) * log1p(square(a))", False),
+        ("-log1p(-square(a))", False),
+        ("-log(2 + square(a))", False),
+        ("-log1p(a * b)", False),
+        ("-exp(1 + square(a))", False),
+    ],
+)
+def test_a_written_out_density_is_restated_up_to_a_constant(factor, accepted):
+    subject = model(f"target += {factor};")
+    assert accepts(residuals.recognise_residuals, subject, (0,)) is accepted
+    if accepted:
+        (restated,) = residuals.recognise_residuals(CONTEXT, subject, (0,)).claim.parts
+        gaps = []
+        for values in np.random.default_rng(0).uniform(0.1, 5, (4, 5)):
+            at = Ranges(CONTEXT, {p.value: Range(x, x) for p, x in zip(subject.parameters, values, strict=True)}, True)
+            gaps.append(sum(at(f.log).low for f in subject.factors) - sum(at(f.log).low for f in restated.factors))
+        assert np.ptp(gaps) < 1e-9
+
+
+def test_a_logarithm_that_rejects_is_not_cancelled():
+    subject = model("target += -square(a) / (square(b) + s) - 0.5 * log(b);")
+    assert subject.factors[-1] in residuals.recognise_residuals(CONTEXT, subject, (0,)).claim.parts[0].factors

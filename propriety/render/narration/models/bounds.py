@@ -11,10 +11,12 @@ from propriety.kernel.models import (
     majorants,
     mixtures,
     priors,
+    residuals,
     squares,
     support,
     truncations,
 )
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import below, is_op, show, varies
 from propriety.model.model import Model
@@ -248,6 +250,18 @@ def _squares(story: Story, theorem: Theorem[Reduction]) -> None:
     count = len(added(theorem, len(indices)))
     story.say(
         "The quadratic form of {} is a weighted sum of {}.", lines_at(story, model, indices), counted(count, "square")
+    )
+
+
+@narrates(residuals.recognise_residuals)
+def _residuals(story: Story, theorem: Theorem[Reduction]) -> None:
+    model, indices = theorem.arguments
+    ranges = domain_ranges(theorem.context, model)
+    families = (call.args[0] for i in indices for call in residuals.densities_in(ranges, model.factors[i].log))
+    story.say(
+        "Up to constants, the terms of {} are {} densities, each times its scale.",
+        lines_at(story, model, indices),
+        list(map(Code, dict.fromkeys(families))),
     )
 
 

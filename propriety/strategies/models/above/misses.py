@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import combinations_with_replacement, islice
 from typing import Any
@@ -13,7 +13,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.models import misses, priors, support
 from propriety.kernel.models.algebra.fits import Fits
 from propriety.kernel.models.algebra.polynomials import polynomials_of
-from propriety.kernel.models.algebra.rows import Row
+from propriety.kernel.models.algebra.rows import Row, representative
 from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, product_of, unknowns, varies
@@ -23,7 +23,9 @@ from propriety.strategies.models.above import linear
 from propriety.strategies.models.above.comparisons import finish_above
 from propriety.strategies.models.reading.layout import layout_of
 from propriety.strategies.models.reading.points import interior_point
+from propriety.terms import FALSE
 
+Kind = tuple[Any, Any]  # a scale and a tail
 Sets = tuple[tuple[int, ...], ...]
 Certificate = tuple[Sets, str, Sets]  # the sets of rows, the reason, and the multipliers
 
@@ -46,21 +48,18 @@ class _Search:
         self.context, self.model, self.rows = context, model, _rows(context, model)
         self.ranges = layout_of(context, model).ranges
         self.fits = Fits(self.ranges, polynomials_of(model))
-        self.kinds: defaultdict[Any, list[int]] = defaultdict(list)
+        self.kinds: defaultdict[Kind, list[int]] = defaultdict(list)
         for i, row in self.rows.items():
             if not self.ranges.bounded_above(model.factors[i].log):
                 self.kinds[misses.kind_of(self.ranges, row)].append(i)
 
-    def certificates(self) -> Iterator[Certificate]:
+    def within(self, kind: Kind) -> Iterator[Certificate]:
         """One set is enough for light tails. Heavy ones need all that can be found."""
-        largest = sorted(self.kinds.items(), key=lambda item: -len(item[1]))[:MAX_KINDS]
-        for (_, tail), indices in largest:
-            for reason, sets in (("order", self._triples(indices)), ("link", self._linked(indices))):
-                if found := tuple(islice(sets, 1 if tail is None else None)):
-                    yield found, reason, ()
-            yield from self._identity(indices[:RUN])
-        if len(largest) > 1:
-            yield from self._identity([i for _, indices in largest for i in indices[:RUN]])
+        indices = self.kinds.get(kind, [])
+        for reason, sets in (("order", self._triples(indices)), ("link", self._linked(indices))):
+            if found := tuple(islice(sets, 1 if kind[1] is None else None)):
+                yield found, reason, ()
+        yield from self.identity(indices[:RUN])
 
     def _residuals(self, indices: Any) -> list[Any]:
         return [self.rows[i].residual for i in indices]
@@ -103,7 +102,7 @@ class _Search:
             else:
                 size += 1 + size // 4
 
-    def _identity(self, indices: list[int]) -> Iterator[Certificate]:
+    def identity(self, indices: list[int]) -> Iterator[Certificate]:
         """Multiply by bounded parameters, which cost nothing, before the others; then leave out all that can be."""
         residuals, position = self._residuals(indices), self.model.position
         found = sorted(frozenset().union(*map(unknowns, residuals)), key=position.__getitem__)
@@ -123,34 +122,47 @@ class _Search:
                 yield (tuple(indices),), "identity", tuple(tuple(position[x] for x in m) for m in monomials)
                 return
 
-    def follow(self, certificate: Certificate, finish: steps.Finish) -> Theorem[Mass]:
-        reduction = misses.some_row_misses(self.context, self.model, *certificate)
-        parts: Any = reduction.claim.parts
-        masses = tuple(self._finish(part, len(parts) > 1, finish) for part in parts)
-        return structure.by_reduction(self.context, reduction, masses)
 
-    def _finish(self, part: Model, peaks: bool, finish: steps.Finish) -> Theorem[Mass]:
-        """Of several scales, the one that misses gives up all its rows, and the others integrate the latent values."""
-        bound: Any = part.factors[-1].log
-        group = bound.args[0].groups[0]
-        alike = {self.model.factors[i].log for i in self.kinds[group.scale, group.tail]} if peaks else ()
-        if indices := tuple(i for i, factor in enumerate(part.factors) if factor.log in alike):
-            return steps.then(self.context, priors.bound_by_peaks(self.context, part, indices), finish)
-        return finish(self.context, part)
-
-
-def by_misses(context: Context, model: Model, rounds: int = MAX_KINDS) -> Theorem[Mass] | None:
-    """Each round deals with one scale, as each of several responses has its own."""
-
-    def finish(context: Context, rest: Model) -> Theorem[Mass]:
-        attempts: list[Callable[[], Theorem[Mass] | None]] = [
-            partial(tactic, context, rest) for tactic in (linear.finish, finish_above)
-        ]
-        attempts += [partial(by_misses, context, rest, rounds - 1)] if rounds > 1 and len(search.kinds) > 1 else []
-        return steps.first_finite(context, rest, attempts) or structure.unknown(context, rest, "no rule applies")
-
+def by_misses(context: Context, model: Model) -> Theorem[Mass] | None:
+    """First each scale on its own, as each of several responses has one; then a miss at one scale or another."""
     search = _Search(context, model)
-    return steps.first_finite(context, model, (partial(search.follow, c, finish) for c in search.certificates()))
+    kinds = sorted(search.kinds, key=lambda kind: -len(search.kinds[kind]))[:MAX_KINDS]
+    attempts = (partial(_in_turn, context, model, kinds), partial(_jointly, search, kinds))
+    return steps.first_finite(context, model, attempts)
+
+
+def _in_turn(context: Context, model: Model, kinds: list[Kind]) -> Theorem[Mass] | None:
+    search = _Search(context, model)
+    for position, kind in enumerate(kinds, 1):
+        if certificate := next(search.within(kind), None):
+            reduction, later = misses.some_row_misses(context, model, *certificate), kinds[position:]
+            return steps.then(context, reduction, partial(_after, later))
+    return None
+
+
+def _after(kinds: list[Kind], context: Context, model: Model) -> Theorem[Mass]:
+    if kinds and (theorem := _in_turn(context, model, kinds)):
+        return theorem
+    attempts = (partial(tactic, context, model) for tactic in (linear.finish, finish_above))
+    return steps.first_finite(context, model, attempts) or structure.unknown(context, model, "no rule applies")
+
+
+def _jointly(search: _Search, kinds: list[Kind]) -> Theorem[Mass] | None:
+    """The scale that misses gives up all its rows, and those of the others integrate out the latent values."""
+    context, model = search.context, search.model
+    indices = [i for kind in kinds for i in search.kinds[kind][:RUN]]
+    if len(kinds) < 2 or not (certificate := next(search.identity(indices), None)):
+        return None
+    reduction, masses = misses.some_row_misses(context, model, *certificate), []
+    parts: Any = reduction.claim.parts
+    for kind, part in zip(kinds, parts, strict=True):
+        alike = {model.factors[i].log for i in search.kinds[kind][RUN:]}
+        rest = tuple(i for i, factor in enumerate(part.factors) if factor.log in alike)
+        peaks = priors.bound_by_peaks(context, part, rest) if rest else None
+        masses.append(steps.then(context, peaks, partial(_after, [])) if peaks else _after([], context, part))
+        if masses[-1].claim.finite is FALSE:
+            return None
+    return structure.by_reduction(context, reduction, tuple(masses))
 
 
 def by_floor(context: Context, model: Model) -> Theorem[Mass] | None:
@@ -161,7 +173,9 @@ def by_floor(context: Context, model: Model) -> Theorem[Mass] | None:
         return None
 
     def attempt(x: Node) -> Theorem[Mass] | None:
-        indices = tuple(i for i, row in rows.items() if misses.floor_power(ranges, row.scale, x))
+        indices = tuple(
+            i for i, row in rows.items() if misses.floor_power(ranges, representative(ranges, row.scale), x)
+        )
         if len(indices) < 2 or not ranges.positive(x):
             return None
         return steps.then(context, misses.bound_by_floor(context, model, indices, model.position[x]), finish_above)
