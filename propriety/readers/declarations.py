@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from math import ceil, floor
-from typing import NamedTuple
 
 from propriety.kernel.analysis.domains import guarded_parts
 from propriety.kernel.claims import Family, Variable
@@ -14,10 +13,10 @@ from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
 from propriety.readers.document import Document
 from propriety.readers.formula.parser import Syntax, parse, parse_list
+from propriety.readers.formula.ranges import OVER_HINT, Range, ranges_of, unclear_sides
 from propriety.readers.formula.scope import (
     CONSTANTS,
     INFINITIES,
-    TRUTHS,
     Bindings,
     Scope,
     comparison,
@@ -55,15 +54,6 @@ from propriety.terms.algebra import linear
 
 DECLARING_KEYS = ("over", "where", "integer", "given")
 _WHOLLY_TABULATED = ("log", "tan", "asin", "acos", "atanh")
-_OVER_HINT = "Write `x`, `x > 0`, `0 < x < 1` or `x[j] > 0 for j in 1..J`, with one variable in each entry."
-
-
-class _Range(NamedTuple):
-    """An entry of `over`. Each bound comes with whether it is strict."""
-
-    variable: Syntax
-    lower: tuple[Syntax, bool] | None = None
-    upper: tuple[Syntax, bool] | None = None
 
 
 class Declarations:
@@ -89,12 +79,8 @@ class Declarations:
             if entry.kind not in ("NAME", "indexed"):
                 raise entry.error("`integer` lists names", "Put conditions such as `n >= 1` in `given`.")
         formulas = (*self.formulas.values(), *(entry.parts[-1] for entry in where if entry.parts))
-        self._used = {name: use for formula in reversed(formulas) for name, use in free_names(formula).items()}
-        ranges: dict[str, _Range] = {}
-        for entry in over:
-            found = self._range(entry.parts[0] if entry.kind == "family" else entry, ranges)
-            ranges[found.variable.word] = found
-        self.ranges = ranges
+        used = {name: use for formula in reversed(formulas) for name, use in free_names(formula).items()}
+        self.ranges = ranges = ranges_of(over, used)
         self.variable_names = {*ranges, *variables}
         whole = {*integers, *(entry.word for entry in listed)}
         counts = {name for s in (*self.formulas.values(), *over, *where, *given) for name in _counts(s)}
@@ -120,13 +106,14 @@ class Declarations:
         self._check_tabulated(given, stated)
         self.names = frozenset((*parameters, *whole, *self.scope.uses, *self.scope.definitions))
         assumed = {name for entry in (*listed, *given) for name in free_names(entry)}
-        declared = {*assumed, *self.scope.definitions, *variables, *parameters}.union(*map(free_names, over))
-        declared -= {*INFINITIES, *(CONSTANTS.keys() - self.scope.declared)}
-        integrated = {name: found.variable for name, found in ranges.items()}
-        self.warnings = (
-            *slips(Names(integrated, self._used, declared, self.scope)),
-            *self._unclear_sides(over, assumed),
-        )
+        self.warnings = tuple(self._doubts(over, used, {*assumed, *parameters}))
+
+    def _doubts(self, over: list[Syntax], used: Mapping[str, Syntax], assumed: set[str]) -> Iterator[str]:
+        settled = {*assumed, *self.variable_names, *self.scope.definitions}
+        declared = settled.union(*map(free_names, over)) - {*INFINITIES, *(CONSTANTS.keys() - self.scope.declared)}
+        variables = {name: found.variable for name, found in self.ranges.items()}
+        yield from slips(Names(variables, used, declared, self.scope))
+        yield from unclear_sides(over, used.keys() - settled)
 
     def reads_back(self, node: Node) -> bool:
         """Whether each name that the node is printed with would be read as it is meant.
@@ -150,42 +137,7 @@ class Declarations:
             found += entries
         return found
 
-    def _range(self, entry: Syntax, earlier: dict[str, _Range]) -> _Range:
-        def is_new(side: Syntax) -> bool:
-            return side.kind in ("NAME", "indexed") and not any(side.word in s for s in (earlier, INFINITIES, TRUTHS))
-
-        parts, operators = entry.parts, entry.word.split()
-        found = _Range(entry)
-        if entry.kind == "interval":
-            found = _Range(parts[0], (parts[1], operators[0] == "("), (parts[2], operators[1] == ")"))
-        elif entry.kind == "member":
-            found = _Range(parts[0], (parts[1].parts[0], False), (parts[1].parts[1], False))
-        elif entry.kind == "comparison" and len(parts) <= 3 and {o[0] for o in operators} in ({"<"}, {">"}):
-            position = 1 if len(parts) == 3 or (not is_new(parts[0]) and is_new(parts[1])) else 0
-            if len(parts) == 2 and operators[0][0] == "<" and all(map(is_new, parts)):
-                left, right = (part.word for part in parts)
-                if left not in self._used and right in self._used:
-                    raise entry.error("it is ambiguous which side is the variable", _sides_hint(left, right))
-            before = (parts[0], "=" not in operators[0]) if position else None
-            after = (parts[-1], "=" not in operators[-1]) if position + 1 < len(parts) else None
-            found = _Range(parts[position], *((before, after) if operators[0][0] == "<" else (after, before)))
-        if found.variable.kind == "NAME" and found.variable.word in earlier:
-            raise found.variable.error(f"`{found.variable.word}` is in `over` twice", "Give both bounds in one entry.")
-        if not is_new(found.variable):
-            raise entry.error("this does not give a variable and its bounds", _OVER_HINT)
-        return found
-
-    def _unclear_sides(self, over: list[Syntax], assumed: set[str]) -> Iterator[str]:
-        """`xmin < theta` is read as the range of xmin, which is beyond doubt only if theta is a stated parameter."""
-        settled = {*assumed, *self.variable_names, *self.scope.definitions, *CONSTANTS}
-        for entry in over:
-            if entry.word in ("<", "<=") and all(part.kind == "NAME" for part in entry.parts):
-                left, right = (part.word for part in entry.parts)
-                if right in self._used and right not in settled:
-                    message = f"`{left}` is read as the variable, and `{right}` as its bound"
-                    yield str(entry.error(message, _sides_hint(left, right)))
-
-    def _variable(self, entry: Syntax, found: _Range) -> Variable:
+    def _variable(self, entry: Syntax, found: Range) -> Variable:
         written, family, bound = found.variable, None, {}
         if written.word in self.scope.definitions:
             raise written.error(f"`{written.word}` is both a variable and an abbreviation in `where`")
@@ -193,7 +145,7 @@ class Declarations:
             family = self.family(entry)
             bound = {entry.word: family.index}
         if [(part.kind, part.word) for part in written.parts] != [("NAME", index) for index in bound]:
-            raise written.error("an indexed variable needs one index, and its range", _OVER_HINT)
+            raise written.error("an indexed variable needs one index, and its range", OVER_HINT)
         symbol = self.scope.symbol(written)
         if (entry.parts[0] if family else entry).kind == "member" and not symbol.integer:
             raise entry.error(f"`..` is a range of whole numbers, and `{symbol}` is not listed in `integer`")
@@ -232,7 +184,7 @@ class Declarations:
         """The density, made zero outside those bounds of summed variables that are not whole numbers."""
         return Piecewise(((density, And(tuple(self._cuts))), (ZERO, TRUE))) if self._cuts else density
 
-    def _check_order(self, ranges: Iterable[_Range]) -> None:
+    def _check_order(self, ranges: Iterable[Range]) -> None:
         later = {variable.symbol for variable in self.variables}
         for found, variable in zip(ranges, self.variables, strict=True):
             limits = (variable.lower, variable.upper, *(() if not (f := variable.family) else (f.lower, f.upper)))
@@ -286,10 +238,6 @@ class Declarations:
                     if not inside.assume(*guards).entails(domain):
                         message = f"in an assumption, {part.name} is understood only where {domain}"
                         raise entry.error(message, "Add that to `given`.")
-
-
-def _sides_hint(left: str, right: str) -> str:
-    return f"Write `{right} > {left}` to integrate over {right}, or `-oo < {left} < {right}` for {left}."
 
 
 def is_contradictory(context: Context) -> bool:

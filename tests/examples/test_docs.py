@@ -20,6 +20,7 @@ from typing import NamedTuple
 import pytest
 
 from propriety import derive, library, verify
+from propriety.kernel.functions import FUNCTIONS
 
 pytestmark = pytest.mark.slow
 
@@ -120,6 +121,16 @@ def test_python(page, folder):
 def test_problem_files(page, folder):
     for problem in problems_of(page):
         assert verify(problem).claim == "verified" if "claim" in problem else derive(problem).decided, problem
+
+
+def test_the_readme_shows_the_proof_that_is_printed():
+    (shown,) = (block.text for block in blocks_of(ROOT / "README.md") if block.language == "text")
+    assert derive(ROOT / "docs" / "examples" / "hierarchy.toml").proof.text().strip() == shown.strip()
+
+
+def test_every_function_is_listed():
+    listed = re.findall(r"\w+", (ROOT / "docs" / "formulas.md").read_text(encoding="utf-8"))
+    assert not FUNCTIONS.keys() - {*listed}
 
 
 def test_examples_are_found():

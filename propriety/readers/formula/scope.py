@@ -50,6 +50,7 @@ TRUTHS = {"true": TRUE, "True": TRUE, "TRUE": TRUE, "false": FALSE, "False": FAL
 _RELATIONS = {"Eq": "==", "Ne": "!=", "Lt": "<", "Le": "<=", "Gt": ">", "Ge": ">="}
 _AGGREGATES = ("Sum", "Product", "Count", "Max", "Min")
 _ARITIES = {"exp": 1, "sqrt": 1, "pow": 2, "log1p": 1, "expm1": 1}
+_COUNTED = {1: "one argument", 2: "two arguments", 3: "three arguments"}
 _NAMES = (*FUNCTIONS, *_ARITIES, *_AGGREGATES, *_RELATIONS, "Piecewise", "And", "Or", "Not")
 _ALIASES = {name.lower(): name for name in _NAMES if name != "Phi"} | {
     "ln": "log", "prod": "Product", "arctan": "atan", "arcsin": "asin", "arccos": "acos",
@@ -266,7 +267,7 @@ class Scope:
         arity = _ARITIES.get(name) or FUNCTIONS[name].arity
         if len(syntax.parts) != arity and (arity > 0 or len(syntax.parts) < 2):
             refuse_decimal_comma(syntax.text, syntax.start, syntax.end)
-            wanted = {1: "one argument", 2: "two arguments"}.get(arity, "several arguments, or an index and its limits")
+            wanted = _COUNTED.get(arity, "several arguments, or an index and its limits")
             hint = f"Write `{word}*(...)` for a product with a symbol of that name." * (len(syntax.parts) == 1)
             hint = "Write a logarithm to the base b as log(x)/log(b)." if name == "log" else hint
             raise syntax.error(f"`{word}` takes {wanted}, and is given {len(syntax.parts)}", hint)
