@@ -18,6 +18,7 @@ from propriety.terms import (
     Aggregate,
     Condition,
     Node,
+    Symbol,
     Term,
     add,
     base_and_exponent,
@@ -101,9 +102,13 @@ def term_by_term(context: Context, integral: Integral, factor: Term) -> Reductio
     return Reduction(integral, "at most" if not alike else "equal" if power is ONE else "comparable", parts)
 
 
+def _opened(context: Context, integral: Integral, factor: Aggregate) -> tuple[Symbol, Term, Context]:
+    return open_aggregate(factor, context, integral.density, integral.domain, *integral.bound_symbols())
+
+
 def general_term(context: Context, integral: Integral, factor: Aggregate) -> tuple[Context, Integral]:
     """The integral with one term of a sum in its place, and the context in which that term's index is any one."""
-    _, body, inside = open_aggregate(factor, context, integral.density, integral.domain)
+    _, body, inside = _opened(context, integral, factor)
     return inside, Integral(_cofactor(integral, factor) * body, integral.variables)
 
 
@@ -115,7 +120,7 @@ def index_by_index(context: Context, integral: Integral, factor: Aggregate, each
     if factor.kind != "Sum" or any(part.mentions(*bound) for part in (factor.lower, factor.upper, factor.only)):
         raise Refusal(f"{factor} is not a sum over a fixed range")
     context.require(size(factor) >= 1)
-    index, body, inside = open_aggregate(factor, context, integral.density, integral.domain)
+    index, body, inside = _opened(context, integral, factor)
     inside.assume(integral.domain).require(body >= 0)
     mass = mass_of(general_term(context, integral, factor)[1], each, inside)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from propriety.kernel.analysis.calculus import derivative
-from propriety.kernel.analysis.domains import require_defined, require_smooth
+from propriety.kernel.analysis.domains import require_continuous, require_defined, require_smooth
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Mass, Variable
 from propriety.kernel.context import Context
@@ -74,18 +74,19 @@ def rate_of_change(context: Context, prior: Posterior, position: int, group: Gro
     variable, variables = _moved(context, prior, position)
     if any(other.family for other in variables):
         raise Refusal("the prior has an indexed variable")
-    inside = context
+    inside, real = context, [other.symbol for other in variables if not other.summed]
     for written, other in zip(prior.variables, variables, strict=True):
         for bound in (written.lower, written.upper):
             if bound is not None:
                 require_defined(bound, inside)
+                for symbol in real:  # so that the domain holds a neighbourhood of each of its points
+                    require_continuous(canonical(bound), symbol, inside)
         inside = inside.assume(other.domain)
     require_defined(prior.density, inside)
     density, x = canonical(prior.density), variable.symbol
     inside.require(density > 0)
-    for other in variables:
-        if not other.summed:
-            require_smooth(density, other.symbol, inside)
+    for symbol in real:
+        require_smooth(density, symbol, inside)
     slope = expand(derivative(density, x)) / density
     return simplify(factorise(expand(slope if group == "shifts" else x * slope + 1)), inside)
 

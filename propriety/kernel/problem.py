@@ -70,7 +70,8 @@ def well_posed(context: Context, posterior: Posterior, lemmas: tuple[Theorem[Hol
             family.index in part.symbols for part in (inside, family.lower, family.upper)
         ):
             raise Refusal(f"{family.index} is both an index and a parameter")
-        for bound in (written.lower, written.upper):
+        limits = (written.family.lower, written.family.upper) if written.family else ()
+        for bound in (written.lower, written.upper, *limits):
             if bound is not None:
                 if bound.mentions(*(later.symbol for later in variables[position:])):
                     raise Refusal(f"a bound of {variable.symbol} mentions a later variable")

@@ -68,3 +68,30 @@ def test_a_verdict_can_only_be_weakened():
     for proper, improper in ((a >= -1, FALSE), (FALSE, a < 0), ((a > 0) & (Symbol("x") > number(0)), FALSE)):
         with pytest.raises(Refusal):
             weaken(context, verdict, proper, improper)
+
+
+@pytest.mark.parametrize(
+    ("density", "over", "position", "point", "reason"),
+    [
+        ("1", ["x"], -1, None, "one continuous"),
+        ("1", ["t[j] > 0 for j in 1..J"], 0, None, "one continuous"),
+        ("1", ["x", "t[j] > 0 for j in 1..J"], 0, None, "indexed"),
+        ("1", ["x > a/a"], 0, None, "defined"),
+        ("exp(x)*a/a", ["x"], 0, None, "defined"),
+        ("2 + Abs(y)", ["x", "y"], 0, None, "y != 0"),
+        ("exp(x)", ["x"], 0, (), "each variable"),
+        ("exp(x)", ["x"], 0, (1 / Symbol("a"),), "defined"),
+    ],
+)
+def test_a_rate_needs_a_smooth_prior_and_defined_points(density, over, position, point, reason):
+    with pytest.raises(Refusal, match=reason):
+        by_rate(*prior(density, *over), position, "shifts", () if point is None else (point,))
+
+
+def test_invariance_is_denied_of_a_prior_and_by_a_condition_on_the_parameters():
+    context, subject = prior("exp(-x)", "x > 0")
+    mass = solve_posterior(context, subject)
+    assert not_invariant(context, mass, 0, "shifts", TRUE)
+    for theorem, fails in ((mass.arguments[1][0], TRUE), (mass, Symbol("x") > 1)):
+        with pytest.raises(Refusal):
+            not_invariant(context, theorem, 0, "shifts", fails)

@@ -2,21 +2,22 @@
 
 import pytest
 
+from propriety import verify
 from propriety.errors import InputError
-from propriety.kernel import continuation, integrals, problem, structure
+from propriety.kernel import continuation, integrals, invariance, problem, structure
 from propriety.kernel.analysis.simplify import by_recurrences
 from propriety.kernel.arithmetic.balls import enclosure
 from propriety.kernel.asymptotics.monomials import T, logarithm_of
-from propriety.kernel.claims import End, Germ, Integral, Variable
+from propriety.kernel.claims import End, Family, Germ, Integral, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.replay import Replay
-from propriety.kernel.univariate import ends, inequalities
+from propriety.kernel.univariate import ends, inequalities, intervals, zeros
 from propriety.numerics import holds
 from propriety.readers.posterior import read_posterior
 from propriety.strategies.conclusion import conclude
 from propriety.strategies.posterior import solve_posterior
-from propriety.terms import FALSE, TRUE, ZERO, Symbol, canonical, fresh_index
+from propriety.terms import FALSE, ONE, TRUE, ZERO, Symbol, canonical, fresh_index
 from tests.notation import condition, integral, term
 
 X, K = Symbol("x"), Symbol("k", True)
@@ -179,6 +180,48 @@ def test_a_saved_proof_cannot_pass_a_term_as_it_was_written():
     written = {"new": ["kernel.claims.Integral", {"within": ["problem", "density"]}, []]}
     with pytest.raises(Refusal, match="canonical"):
         replay.add_step({"rule": "integrals.of_constant", "context": 0, "arguments": [written]})
+
+
+def test_an_empty_interval_holds_no_zero():
+    def mass(*given):
+        context, whole = integral("1/Abs(x)", "a < x < -1", given=given)
+        return zeros.at_simple_zeros(context, intervals.Interior(whole.density, *whole.variables), whole.density, (), 1)
+
+    assert mass("a < -1").claim.infinite is FALSE
+    with pytest.raises(Refusal):
+        mass("a > 0")
+
+
+def test_a_null_domain_is_not_denied_invariance():
+    def fails(upper):
+        prior = problem.Posterior(term("exp(x)"), (Variable(X), Variable(Symbol("y"), ZERO, term(upper))))
+        return invariance.by_rate(Context(), prior, 0, "shifts", ((ZERO, term("1/2")),)).claim.fails
+
+    assert fails("1 + x^2") is TRUE
+    with pytest.raises(Refusal, match="jump"):
+        fails("Piecewise((1, x == 0), (0, true))")
+
+
+def test_the_index_of_a_sum_is_not_a_variable_of_integration():
+    total = term("Sum(2^(-j^2)*exp(-j*x), (j, 1, J))", ["J"])
+    whole = Integral(total, (Variable(X, ZERO), Variable(fresh_index())))
+    assert not integrals.general_term(OCCUPIED, whole, total)[1].density.mentions(fresh_index())
+
+
+@pytest.mark.parametrize("upper", ["k", "Max(j, (j, 1, n))"])
+def test_the_range_of_a_family_is_defined_before_it(upper):
+    def posed(limit):
+        family = Variable(X, ZERO, ONE, Family(Symbol("i", True), ONE, term(limit, ["k", "n"])))
+        return problem.well_posed(Context(), problem.Posterior(ONE, (family, Variable(K, ZERO, ONE))), ())
+
+    assert posed("n")
+    with pytest.raises(Refusal):
+        posed(upper)
+
+
+def test_a_claim_does_not_use_a_function_outside_its_table():
+    assert verify("exp(-x)*x^(a^2)", "x > 0", given="a > 0", claim="gamma(a) > 0").claim == "verified"
+    assert verify("exp(-x)*x^(a^2)", "x > 0", claim="gamma(a) > 0").claim != "verified"
 
 
 def test_an_end_is_not_confused_with_the_index_of_a_sum():

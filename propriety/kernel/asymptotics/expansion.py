@@ -99,6 +99,8 @@ class Expander(Arithmetic):
             case Call() | Piecewise():
                 found = self._estimate(term)
                 return found if isinstance(found, Series) else self.of_estimate(found)
+            case Aggregate() if (fixed := running.with_fixed_limits(term, self.x)) is not None:
+                return self.of(fixed)
             case Aggregate(kind="Sum"):
                 return self._total(term, logarithms=False)
             case Aggregate(kind="Product"):
@@ -176,8 +178,6 @@ class Expander(Arithmetic):
     def _total(self, whole: Aggregate, logarithms: bool) -> Series:
         if not any(part.mentions(self.x) for part in (whole.lower, whole.upper, whole.only)):
             return indexed.total(self, whole, logarithms)
-        if isinstance(fixed := running.with_fixed_limits(whole, self.x), Aggregate):
-            return indexed.total(self, fixed, logarithms)
         return self.of_estimate(running.total(self, whole, logarithms))
 
     def log_of(self, term: Term) -> Series:
@@ -198,6 +198,8 @@ class Expander(Arithmetic):
                 if sign < 0:
                     raise Refusal(f"{base} vanishes identically, and has a negative exponent")
                 return Series({})
+            case Aggregate() if (fixed := running.with_fixed_limits(term, self.x)) is not None:
+                return self.log_of(fixed)
             case Aggregate(kind="Product"):
                 return self._total(term, logarithms=True)
             case Aggregate(kind="Max") if not any(part.mentions(self.x) for part in (term.lower, term.upper)):

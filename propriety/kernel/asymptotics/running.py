@@ -40,10 +40,10 @@ _SHALLOWER: dict[Symbol, Term] = dict(pairwise(reversed(LEVELS)))
 
 
 def with_fixed_limits(whole: Aggregate, x: Symbol) -> Term | None:
-    """Counted from its lower limit, if the number of its terms does not depend on x."""
-    span, index = whole.upper - whole.lower, fresh_index(whole)
-    if whole.only is not TRUE or span.mentions(x):
+    """Counted from its lower limit, if that moves with x and the number of its terms does not."""
+    if not whole.lower.mentions(x) or whole.only is not TRUE or (span := whole.upper - whole.lower).mentions(x):
         return None
+    index = fresh_index(whole)
     return aggregate(whole.kind, term_at(whole, whole.lower + index)[0], index, ZERO, span)
 
 

@@ -100,7 +100,7 @@ def equidistribute(context: Context, germ: Germ, period: Term, expansion: Theore
     tail of m."""
     check_parametric(context, germ)
     k, turns = germ.end.variable, period / PI
-    if not k.integer or germ.end.point is not None or not isinstance(turns, Number) or turns.value <= 0:
+    if not k.integer or not isinstance(turns, Number) or turns.value <= 0:
         raise Refusal("the period of the terms is not a rational multiple of pi")
     periodic, steady = periodic_part(germ.density, germ.end, period, context)
     x = Symbol(k.name)

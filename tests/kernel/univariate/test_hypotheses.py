@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from propriety.kernel import integrals, problem, ranges, structure
-from propriety.kernel.claims import End, Germ, Variable
+from propriety.kernel import continuation, integrals, problem, ranges, structure
+from propriety.kernel.claims import End, Family, Germ, Integral, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem, rule
@@ -235,3 +235,156 @@ def test_a_sum_is_integrated_index_by_index_only_if_occupied_and_nonnegative():
         return integrals.index_by_index(context, whole, whole.density, each)
 
     accepts_only_first(apply, ("n >= 1", "y[j] > 0"), ("n >= 0", "y[j] > 0"), ("n >= 1",))
+
+
+FAMILY = Variable(X, ZERO, None, Family(Symbol("j", True), ONE, Symbol("n", True)))
+
+
+def test_a_germ_keeps_to_its_end_and_its_factors():
+    accepts_only_first(lambda p: ends.bounded_at_end(NOTHING, Germ(ONE, End(X, p, 1))), [ZERO], [X])
+    germ = Germ(term("sin(x)/x"), INFINITY)
+    accepts_only_first(lambda f: ends.drop_bounded_factor(NOTHING, germ, term(f), 9), ["sin(x)"], ["cos(x)"])
+
+
+def test_calculus_is_for_a_free_real_variable_between_defined_bounds():
+    def apply(variable, context=NOTHING):
+        return inequalities.positive_by_weight(context, variable, ONE, ONE, ())
+
+    bad = ([Variable(K, ZERO)], [FAMILY], [HALF_LINE, Context(X > 1)], [Variable(X, X)], [Variable(X, term("1/a"))])
+    accepts_only_first(apply, [HALF_LINE], *bad)
+
+
+def test_a_descent_goes_to_the_right():
+    def apply(text, step):
+        return inequalities.positive_by_descent(NOTHING, Variable(X), term(text), step, 1, ())
+
+    accepts_only_first(apply, ("exp(-x)", 1), ("-exp(-x)", -1))
+
+
+def test_a_weight_is_positive_and_so_is_the_product():
+    def apply(text, weight):
+        return inequalities.positive_by_weight(NOTHING, HALF_LINE, term(text), term(weight), ())
+
+    bad = (("-x", "-1"), ("x - 1", "1/x"), ("1/a^2", "1"), ("x", "1/a^2"))
+    accepts_only_first(apply, ("x^2 + x", "1/x"), *bad)
+
+
+def test_logarithms_are_compared_only_of_positive_functions():
+    def apply(greater, smaller):
+        return inequalities.positive_by_logarithms(NOTHING, HALF_LINE, term(greater), term(smaller), ())
+
+    accepts_only_first(apply, ("2*x", "x"), ("-2*x", "x"), ("x", "2*x"), ("2/a^2", "1/a^2"))
+
+
+def test_only_a_free_real_variable_is_given_whole_values():
+    def apply(real, *hypotheses):
+        lemma = inequalities.positive_by_weight(NOTHING, HALF_LINE, X, ONE, ())
+        return inequalities.at_whole_numbers(Context(*hypotheses), lemma, real, K)
+
+    accepts_only_first(apply, [X], [X, X > 1], [Symbol("n", True)])
+
+
+def test_localisation_is_for_one_variable():
+    def apply(*variables):
+        return intervals.localise(NOTHING, Integral(ONE, variables))
+
+    accepts_only_first(apply, [HALF_LINE], [FAMILY], [HALF_LINE, Variable(U)])
+
+
+def test_a_value_is_taken_at_a_defined_point_of_the_domain():
+    def apply(point, variable=HALF_LINE):
+        return intervals.continuous_inside(NOTHING, intervals.Interior(ONE, variable), (), (term(point),))
+
+    accepts_only_first(apply, ["1"], ["-1"], ["x^2 + 1"], ["1 + 1/a^2"], ["1/2", Variable(K, ZERO)])
+
+
+def test_a_phase_is_new_and_its_period_fits_a_real_half_line():
+    def apply(variable=HALF_LINE, period=PI * 2, phase=U, density=ONE):
+        return periodic.separate_phase(NOTHING, Integral(density, (variable,)), period, phase)
+
+    varying = term("x^2 + 1")
+    domains = ([Variable(K, ZERO)], [Variable(X)], [Variable(X, ZERO, ONE)], [HALF_LINE, varying])
+    phases = ([HALF_LINE, PI, phase, U**2] for phase in (K, U, X))
+    accepts_only_first(apply, [], *domains, *phases, [HALF_LINE, PI, U, term("Piecewise((1/x, x > 0), (1, true))")])
+
+
+def test_the_expansion_is_that_of_the_steady_factor_and_gives_its_order():
+    def apply(steady, expanded=None, depth=1):
+        expansion = ends.expand(NOTHING, Germ(term(expanded or steady, ["k"]), End(K, None, -1)), depth)
+        germ = Germ(term(f"sin(k)^2*({steady})", ["k"]), End(K, None, -1))
+        return periodic.equidistribute(NOTHING, germ, PI * 2, expansion)
+
+    accepts_only_first(apply, ["1/k"], ["1/k", "k"], ["Min(k, 0)"], ["(1 + 1/k)^(k^2)"])
+
+
+def test_equidistribution_is_for_the_tail_of_a_sum():
+    def apply(end, period=PI * 2, density=ONE):
+        expansion = ends.expand(NOTHING, Germ(density, End(end.variable, None, -1)), 1)
+        return periodic.equidistribute(NOTHING, Germ(density, end), period, expansion)
+
+    tail = End(K, None, -1)
+    accepts_only_first(apply, [tail], [INFINITY], [tail, PI * -2], [tail, PI * 2, term("exp(k)")])
+
+
+def test_residue_classes_are_for_the_tail_of_a_sum():
+    def apply(end, modulus):
+        return periodic.by_residue(NOTHING, Germ(ONE, end), modulus)
+
+    accepts_only_first(apply, (End(K, None, -1), 2), (End(K, None, -1), 0), (INFINITY, 2), (End(K, ZERO, 1), 2))
+
+
+def test_simple_zeros_are_those_of_one_smooth_factor():
+    def apply(factor, cofactor="1", points=(), over="-1 < x < 1", given=("n >= 1",), integer=("n",), whole=None):
+        context, inside = interior(whole or f"({factor})*({cofactor})", over, given=given, integer=integer)
+        return zeros.at_simple_zeros(context, inside, term(factor, integer), points, 2)
+
+    assert apply("Abs(x)^a", points=(ZERO,))
+    assert apply("Product(Abs(x - j)^a, (j, 1, n))")
+    for keys in (
+        {"factor": "Abs(x)^a", "whole": "Abs(x - 1)^a"},
+        {"factor": "Abs(x)^a", "cofactor": "1/(2*x - 1)^2"},
+        {"factor": "Abs(x)^a", "points": (term("2"),)},
+        {"factor": "Abs(x)^a", "over": "-1 <= x <= 1", "integer": ("n", "x")},
+        {"factor": "Abs(1/x)^a"},
+        {"factor": "Product(Abs(x - j)^j, (j, 1, n))"},
+        {"factor": "Product(Abs((x - j + 1)^3)^a, (j, 1, n))"},
+        {"factor": "Product(Abs(x - j + 1)^a, (j, 1, n))", "given": ("n >= 0",)},
+        {"factor": "Product(Abs(x - j)^a if j + x^2 > 0, (j, 1, n))"},
+    ):
+        with pytest.raises(Refusal):
+            apply(**keys)
+
+
+def test_only_a_constant_has_its_value_for_its_mass():
+    accepts_only_first(lambda *over: integrals.of_constant(NOTHING, Integral(ONE, over)), [], [HALF_LINE])
+
+
+def test_terms_are_separated_only_within_a_fixed_power_of_a_sum_that_is_a_factor():
+    def apply(density, factor=None):
+        return integrals.term_by_term(*integral(density, "x > 0"), term(factor or density))
+
+    accepts_only_first(apply, ["(x + 1)^2"], ["x + 1", "x + 2"], ["x^2"], ["(x + 1)^(x^2 + 1)"], ["(x - 1)^2"])
+
+
+def test_only_a_sum_over_a_fixed_range_is_integrated_index_by_index():
+    def apply(density):
+        context, whole = integral(density, "0 < x < 1", given=["n >= 1"], integer=["n"])
+        inside, general = integrals.general_term(context, whole, whole.density)
+        return integrals.index_by_index(context, whole, whole.density, structure.unknown(inside, general, ""))
+
+    bad = (["Product(x + j, (j, 1, n))"], ["Sum(x + j if j + x^2 > 0, (j, 1, n))"])
+    accepts_only_first(apply, ["Sum(x + j, (j, 1, n))"], *bad)
+
+
+def test_the_variables_of_a_posterior_are_distinct_and_ordered_and_its_moment_is_defined():
+    def apply(*variables, moment=None):
+        return problem.well_posed(NOTHING, problem.Posterior(ONE, variables, moment), ())
+
+    bad = ([Variable(K, term("1/2"))], [HALF_LINE, HALF_LINE], [Variable(U, X), HALF_LINE])
+    accepts_only_first(apply, [HALF_LINE, Variable(U, X)], *bad)
+    accepts_only_first(lambda moment: apply(HALF_LINE, moment=term(moment)), ["log(x)"], ["log(x - 1)"])
+
+
+def test_only_a_tabulated_continuation_is_used():
+    posterior = problem.Posterior(term("zeta(x)"), (HALF_LINE,))
+    accepts_only_first(lambda name: continuation.continue_function(NOTHING, posterior, name), ["gamma"], ["zeta"])
