@@ -12,8 +12,25 @@ from propriety.readers.stan import read_stan
 from propriety.strategies.models.above import overlap
 from propriety.strategies.models.reading import polyhedra
 
-CASES = tomllib.loads(Path(__file__).with_name("general_programs.toml").read_text())
-QUICK = set(list(CASES)[::5])
+GENERAL, CONTINUOUS = (
+    tomllib.loads(Path(__file__).with_name(f"{name}_programs.toml").read_text()) for name in ("general", "continuous")
+)
+CASES = GENERAL | CONTINUOUS
+QUICK = set(list(GENERAL)[::5])
+# For each of these programs, words of the step that decides it.
+STEPS = {
+    "hill--ratio-form": "the mean of row 5 lies between the other two",
+    "log-link--two-covariates": "On the log or logit scale",
+    "ma--priors": "a positive constant over `exp(th) + exp(-th)`",
+    "state-ar--noise": "Divide the domain by the scale of that row",
+    "garch--flat-mean": "at most 1 can be near zero at once",
+    "seven-scientists": "Take the densities of line 4",
+    "gamma-mixture--priors": "bound each density by its peak",
+    "gp--inverse-gamma-length": "annuls the polynomials of degree less than 7",
+    "mixed-model--marginal": "annuls the range of each singular term",
+    "gp-latent--normal-noise": "Integrate over `f`",
+    "by-hand--student-regression": "are `student_t` densities",
+}
 
 
 def declaration(name, value):
@@ -42,13 +59,14 @@ def test_the_condition_is_exact(name):
     assert result.summary()["claim"] in (("verified", "undecided") if case.get("open") else ("verified",))
 
 
-@pytest.mark.parametrize("name", sorted(QUICK)[::4])
+@pytest.mark.parametrize("name", [*sorted(QUICK)[::4], *STEPS])
 def test_the_proof_is_told_and_replays(name):
     case = CASES[name]
     data = case.get("data", {})
     text = program(case["parameters"], case["model"], data, case.get("symbolic", ""))
     result = propriety.derive(text, data=data, given=case.get("given"))
-    assert "#" not in result.proof.text()
+    told = " ".join(result.proof.text().split())
+    assert "#" not in told and STEPS.get(name, "") in told
     assert propriety.check(result.proof.json()).summary()["proper"] == result.summary()["proper"]
 
 
@@ -57,6 +75,15 @@ def test_the_report_names_the_parameter_its_line_and_the_rows():
     told = " ".join(result.proof.text().split())
     assert "`b` (line 2) → ∞" in told and "`a` (line 2) →" not in told
     assert "predicts rows 4 and 5 of line 4 perfectly" in told
+
+
+def test_a_long_latent_process_is_integrated_one_value_at_a_time():
+    covariance = "add_diag(gp_exp_quad_cov(to_array_1d(x), 1.0, rho), 1e-9)"
+    body = (
+        f"rho ~ gamma(2, 1); s ~ std_normal(); z ~ std_normal(); y ~ normal(cholesky_decompose({covariance}) * z, s);"
+    )
+    data = {"x": np.arange(12.0), "y": np.arange(12.0) % 5}
+    assert derive("real<lower=0> rho; real<lower=0> s; vector[12] z;", body, **data).summary()["verdict"] == "proper"
 
 
 def is_separated(design, outcomes):
