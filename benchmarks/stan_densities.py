@@ -92,7 +92,7 @@ def compare(model: Model, executable: Path, data: Path | cmdstan.Point, points: 
     base = min(finite, key=lambda pair: abs(pair[1]), default=(0, 0))
     errors = [abs(ours - base[0] - (theirs - base[1])) / max(1, abs(ours), abs(theirs)) for ours, theirs in finite]
     details = f"{len(finite)} values, {len(pairs) - len(finite)} rejections, error {max(errors, default=0):.0e}"
-    return "untested" if not pairs else "agrees" if max(errors, default=0) < 1e-6 else "DIFFERS", details
+    return "untested" if not pairs else "agrees" if all(error < 1e-6 for error in errors) else "DIFFERS", details
 
 
 def obstacle(model: Model) -> Outcome | None:

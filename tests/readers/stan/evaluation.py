@@ -60,14 +60,14 @@ OPERATIONS = {
 
 def log_density(model, point):
     """`point` maps each parameter's name to its value. Where the density is zero the result is -inf."""
-    known = {}
+    known, arrays = {}, {name: np.asarray(entries) for name, entries in point.items()}
 
     def value(item):
         if type(item) is not Node:
             return np.float64(item)
         for part in () if item in known else below([item], known):
             try:
-                known[part] = np.asarray(compute(part), dtype=float)[()]
+                known[part] = np.float64(compute(part))
             except (np.linalg.LinAlgError, ValueError):
                 known[part] = math.nan
         return known[item]
@@ -75,7 +75,7 @@ def log_density(model, point):
     def compute(node):
         op, args = node.op, node.args
         if op == "unknown":
-            return np.asarray(point[args[0]])[tuple(index - 1 for index in args[1:])]
+            return arrays[args[0]][tuple(index - 1 for index in args[1:])]
         if op == "defined":
             return not np.isnan(value(args[0])).any()
         if op == "select":
@@ -84,7 +84,7 @@ def log_density(model, point):
             return args[0].values[args[1]] @ value(args[2])
         is_law = op in ("density", "log_cdf", "log_ccdf")
         operands = list(map(value, args[is_law:]))
-        if any(np.isnan(operand).any() for operand in operands):
+        if any(np.isnan(x).any() if type(x) is np.ndarray else x != x for x in operands):
             return math.nan
         return distribution(node, *operands) if is_law else OPERATIONS[op](*operands)
 

@@ -37,7 +37,7 @@ def rejects(body, a):
         "2 ~ binomial(3, 1);",
         "2 ~ categorical([1, 0]');",
         "{1, 1} ~ multinomial([1, 0]');",
-        "0 ~ lognormal(0, 1);",
+        "for (y in {0.0, 1}) y ~ lognormal(0, 1);",
         "target += bernoulli_lupmf(1 | 0);",
         "2 ~ poisson(0 * size([a]));",
         "0 ~ weibull(2, exp(a));",

@@ -179,9 +179,10 @@ def _connective(call: ast.Call, scope: Scope) -> Compiled:
 
 def compile_call(call: ast.Call, scope: Scope) -> Compiled:
     name = call.name
-    if name in ("reduce_sum", "reduce_sum_static") and len(call.arguments) >= 3:
+    built_in = name not in scope.functions
+    if built_in and name in ("reduce_sum", "reduce_sum_static") and len(call.arguments) >= 3:
         return _reduce_sum(call, scope)
-    if name == "map_rect" and len(call.arguments) == 5:
+    if built_in and name == "map_rect" and len(call.arguments) == 5:
         return _map_rect(call, scope)
     if name not in SIGNATURES and any(
         isinstance(a, ast.Variable) and a.name in scope.functions and a.name not in scope.names for a in call.arguments
@@ -196,16 +197,11 @@ def compile_call(call: ast.Call, scope: Scope) -> Compiled:
     except Fault as fault:
         raise InputError(str(fault), call.place) from None
     evaluators = [argument.evaluate for argument in arguments]
-    if name in scope.functions or not (function.stateful or function.result.rank or any(kind.rank for kind in kinds)):
-        applied = _applied(function.function if not function.stateful else bound(function, name, scope.run), evaluators)
-    else:
-        applied = _applied(bound(function, name, scope.run), evaluators)
-    if (
-        name in ("*", "dot_product")
-        and name not in scope.functions
-        and set(kinds) <= {ROW, VECTOR}
-        and function.result == REAL
-    ):
+    on_containers = built_in and any(kind.rank for kind in (function.result, *kinds))
+    applied = _applied(
+        bound(function, name, scope.run) if function.stateful or on_containers else function.function, evaluators
+    )
+    if built_in and name in ("*", "dot_product") and set(kinds) <= {ROW, VECTOR} and function.result == REAL:
         applied = _row_product(call, evaluators, applied, scope)
     if function.result == INT and REAL in kinds:
         return Compiled(INT, _applied(scope.run.decided, [applied]))

@@ -83,7 +83,8 @@ class Scope:
         if expression in self.compiled and self.compiled[expression].kind.base == "int":
             return False
         if isinstance(expression, ast.Variable):
-            return expression.name in self.names and self.names[expression.name].position >= self.first_differentiated
+            slot = self.names.get(expression.name)  # A loop's variable has the type of what it runs over.
+            return bool(slot and slot.position >= self.first_differentiated and type(slot.declaration) is not ast.For)
         if isinstance(expression, ast.Indexed):
             return self.differentiates(expression.base)
         parts = expression.arguments if isinstance(expression, ast.Call) else ()

@@ -3,21 +3,22 @@
 import math
 from collections.abc import Sequence
 
-from propriety.model.distributions import DISTRIBUTIONS, exact_arguments
-from propriety.model.graph import PI, Node, Scalar, add, apply, mul, node
+from propriety.model.distributions import DISTRIBUTIONS
+from propriety.model.graph import PI, Node, Scalar, add, apply, mul, node, varies
 from propriety.readers.stan.library.scalars import is_minus_infinity
 from propriety.readers.stan.runtime.run import Run
 from propriety.readers.stan.runtime.values import NotUnderstood
 
+OUTSIDE = "a variate is outside the support of its distribution"
 ON_LINK_SCALE = {"poisson_log": "poisson", "bernoulli_logit": "bernoulli"}
 # Outside the support Stan gives these a density of zero. For every other it rejects the point.
-ZERO_OUTSIDE = frozenset(
+_ZERO_OUTSIDE = frozenset(
     ("inv_gamma", "inv_chi_square", "scaled_inv_chi_square", "weibull", "pareto", "uniform", "beta_binomial")
 )
 # Stan rejects a variate of 0 in the density of these, and in every function of `frechet`.
 _REJECTS_ZERO = frozenset(("gamma", "frechet", "loglogistic", "rayleigh"))
 # Valid arguments can give these a density of 0 or ∞.
-_MAY_VANISH = ZERO_OUTSIDE | {
+_MAY_VANISH = _ZERO_OUTSIDE | {
     "lognormal", "chi_square", "beta", "beta_proportion", "dirichlet", "bernoulli", "bernoulli_logit", "binomial",
     "poisson", "poisson_log", "categorical", "multinomial",
 }  # fmt: skip
@@ -34,7 +35,7 @@ def support(term: Node) -> Scalar:
     domain = entry.domains[0]
     if family == "uniform":
         return apply("less", *arguments)
-    if family in ZERO_OUTSIDE if is_density else entry.discrete:
+    if family in _ZERO_OUTSIDE if is_density else entry.discrete:
         return 1
     if variate == 0 and (family in _REJECTS_ZERO if is_density else family == "frechet"):
         return 0
@@ -43,8 +44,8 @@ def support(term: Node) -> Scalar:
         pairs.append((0, variate))
     if domain in ("binary", "open_unit"):
         pairs.append((variate, 1))
-    if entry.needs and family not in ZERO_OUTSIDE:
-        pairs += [(0, add(need)) for need in entry.needs(*exact_arguments(term))]
+    if entry.needs and family not in _ZERO_OUTSIDE:
+        pairs += [(0, add(need)) for need in entry.needs(variate, *arguments)]
     if family == "pareto_type_2" and not is_density:
         pairs.append((0, variate))
     if family == "von_mises" and not is_density:
@@ -89,22 +90,25 @@ def check_dropped(run: Run, terms: Sequence[Node], differentiated: bool) -> None
     A call that is `differentiated` has an argument that Stan takes to depend on parameters, whatever its value.
     """
     family = terms[0].args[0]
-    if family in _MAY_VANISH and not differentiated and not any(term.varies for term in terms):
-        for term in terms:
-            if support(term) != 0 and not run.ranges(term).finite:
-                raise NotUnderstood(f"data may have no chance under a `{family}` that Stan drops as constant")
-    if family in _REJECTS_ZERO:
-        run.require(all(term.args[1] != 0 for term in terms), "a variate is outside the support of its distribution")
-    fixed_root = terms[0].args[3].args if family == "multi_normal_cholesky" and not terms[0].args[3].varies else ()
-    if any(run.decided(apply("less", 0, row.args[i])) == 0 for i, row in enumerate(fixed_root)):
+    constant = family in _MAY_VANISH and not differentiated and not any(term.varies for term in terms)
+    if constant and any(support(term) != 0 and not run.ranges(term).finite for term in terms):
+        raise NotUnderstood(f"data may have no chance under a `{family}` that Stan drops as constant")
+    if family in _POWER_OF_VARIATE and any(map(_has_fixed_power_of_zero, terms)):
+        raise NotUnderstood(f"data lies on the edge of a `{family}`, where Stan may drop an infinite term")
+    if family == "multi_normal_cholesky" and _has_fixed_bad_diagonal(run, terms[0].args[3]):
         raise NotUnderstood("a Cholesky factor has a diagonal that is not positive, whose logarithm Stan may drop")
-    if family in _POWER_OF_VARIATE:
-        for term in terms:
-            variate, *arguments = term.args[1:]
-            ends = variate.args if family == "dirichlet" else (variate,)
-            on_edge = 0 in ends or (family.startswith("beta") and variate == 1)
-            if on_edge and not all(type(argument) is Node and argument.varies for argument in arguments):
-                raise NotUnderstood(f"data lies on the edge of a `{family}`, where Stan may drop an infinite term")
+    if family in _REJECTS_ZERO:  # Checks are never dropped.
+        run.require(all(term.args[1] != 0 for term in terms), OUTSIDE)
+
+
+def _has_fixed_power_of_zero(term: Node) -> bool:
+    family, variate, *arguments = term.args
+    on_edge = 0 in variate.args if family == "dirichlet" else variate == 0 or (variate == 1 and family != "weibull")
+    return on_edge and not all(map(varies, arguments))
+
+
+def _has_fixed_bad_diagonal(run: Run, root: Node) -> bool:
+    return not root.varies and any(run.decided(apply("less", 0, row.args[i])) == 0 for i, row in enumerate(root.args))
 
 
 def check_tails(run: Run, terms: Sequence[Node]) -> None:
