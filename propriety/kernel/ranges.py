@@ -102,8 +102,10 @@ def with_range(integral: Integral, outer: Variables, old: Symbol, new: Variables
         if variable not in outer and variable.symbol is not old:
             if variable.family is not None:
                 raise Refusal(f"the range of {variable.symbol} depends on {old}")
-            ends = (None if b is None else substitute(b, {old: value}) for b in (variable.lower, variable.upper))
-            inner.append(Variable(variable.symbol, *ends))
+            lower, upper = (
+                None if b is None else substitute(b, {old: value}) for b in (variable.lower, variable.upper)
+            )
+            inner.append(Variable(variable.symbol, lower, upper))
     density = integral.density if value is old else substitute(integral.density, {old: value})
     return Integral(density, (*outer, *new, *inner))
 

@@ -135,7 +135,6 @@ def test_a_change_of_variable_brings_its_jacobian(over, change, density):
         (("y > 0",), {"shape": "t^2", "ends": (None, None)}),
         (("y > 0",), {"shape": "(t - 1)^2/t^3"}),
         (("y > 0",), {"shape": "t - 1/(t - 1) - 1"}),
-        (("y > 0",), {"shape": "2*t + Abs(t - 1) - 1"}),
         (("y > 0",), {"shape": "t*(1 + sqrt(c))"}),
         (("-1 < y < 1",), {"shape": "t^3 - 3*t", "scale": "1/2", "ends": ("1", "-1")}),
     ],
@@ -143,3 +142,8 @@ def test_a_change_of_variable_brings_its_jacobian(over, change, density):
 def test_a_change_of_variable_is_new_monotone_and_onto(over, change):
     with pytest.raises(Refusal):
         put(over, **change)
+
+
+def test_a_change_of_variable_is_smooth():
+    with pytest.raises(Refusal, match="kink"):
+        put(("y > 0",), "Max(t, 2*t - 1)")

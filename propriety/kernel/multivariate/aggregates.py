@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from propriety.kernel.analysis.simplify import over_same_range
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.fans import Scalar, scalar
-from propriety.kernel.multivariate.linearity import collect, general_term, total_over
+from propriety.kernel.multivariate.linearity import collect, open_range, total_over
 from propriety.kernel.multivariate.sizes import Estimate, Size
 from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.terms import (
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 def _open(whole: Aggregate, orthant: Orthant, *avoid: Term) -> tuple[Symbol, Term, Orthant]:
-    index, body, inside = general_term(whole, orthant.variables, orthant.context, *avoid)
+    index, body, inside = open_range(whole, orthant.variables, orthant.context, *avoid)
     return index, body, orthant.within(inside)
 
 

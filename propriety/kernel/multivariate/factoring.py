@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from propriety.kernel.analysis.simplify import over_same_range, simplify
 from propriety.kernel.context import Context
-from propriety.kernel.multivariate.linearity import collect, general_term, total_over
+from propriety.kernel.multivariate.linearity import collect, open_range, total_over
 from propriety.kernel.refusals import Refusal
 from propriety.terms import (
     MINUS_ONE,
@@ -89,7 +89,7 @@ class Factored:
             del self.powers[base]
 
     def _include_product(self, whole: Aggregate, power: Term) -> None:
-        index, body, inside = general_term(whole, (self.x,), self.context)
+        index, body, inside = open_range(whole, (self.x,), self.context)
         each = Factored(self.x, inside).include(body)
         self.include(over_same_range(whole, "Product", each.rest, index), power)
         self.exponent += total_over(whole, each.exponent, index, self.context) * power
@@ -107,7 +107,7 @@ def by_function(term: Term, x: Symbol, context: Context) -> dict[Term, Term]:
         if isinstance(key, Pow) and key.base is E and (line := linear(key.exponent, x)):
             pieces = {exp(line[0] * x): exp(line[1])}
         elif isinstance(key, Aggregate) and key.kind == "Sum":
-            index, body, inside = general_term(key, (x,), context)
+            index, body, inside = open_range(key, (x,), context)
             each = by_function(body, x, inside)
             if not any(function.mentions(index) for function in each):
                 pieces = {function: total_over(key, c, index, context) for function, c in each.items()}
@@ -165,7 +165,7 @@ def _squares(term: Term, x: Symbol, context: Context) -> tuple[list[_Square], Te
             squares.append(_Square(_without_content(value), *line))
             continue
         if isinstance(key, Aggregate) and key.kind == "Sum":
-            index, body, inside = general_term(key, (x,), context, term)  # the weight and the centre go under the sum
+            index, body, inside = open_range(key, (x,), context, term)  # the weight and the centre go under the sum
             inner, tilt, level = _squares(body, x, inside)
             if not any(square.whole for square in inner):
                 squares += [_Square(value * s.weight, s.slope, s.intercept, (key, index)) for s in inner]

@@ -47,7 +47,7 @@ def has_fixed_range(whole: Aggregate, variables: Iterable[Symbol]) -> bool:
     return not any(part.mentions(*symbols) for part in (whole.lower, whole.upper, whole.only))
 
 
-def general_term(
+def open_range(
     whole: Aggregate, variables: Iterable[Symbol], context: Context, *avoid: Term
 ) -> tuple[Symbol, Term, Context]:
     """As `open_aggregate`, for a range that the variables do not move. An empty range has the unit for its term: what

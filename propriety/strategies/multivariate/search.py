@@ -17,7 +17,7 @@ from propriety.kernel.multivariate import bounds, cone, elimination, regions
 from propriety.kernel.multivariate.conjugate import Conjugate
 from propriety.kernel.multivariate.estimates import Crossing, Orthant
 from propriety.kernel.multivariate.rewriting import MAX_EXPANSION, terms_when_expanded
-from propriety.kernel.refusals import Refusal
+from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.kernel.theorem import RULES, Theorem
 from propriety.strategies.multivariate import inner, logarithms, maps, one_sided, orders, scales
 from propriety.strategies.multivariate.zeros import centre, cut_for, is_parametric_root
@@ -210,7 +210,7 @@ class Search:
         varying = _has_varying_power(integral)
 
         def is_natural(symbol: Symbol, form: Conjugate) -> bool:
-            return symbol in families or symbol.integer or form.law == "normal" or varying
+            return symbol in families or symbol.integer or form.law in ("normal", "student") or varying
 
         ordered = sorted(forms, key=lambda symbol: (symbol not in families, forms[symbol].law != "normal"))
         early = [symbol for symbol in ordered if is_natural(symbol, forms[symbol])]
@@ -286,21 +286,18 @@ class Search:
             return self._over_finite_range(integral, variable, context)
         try:
             step = cone.by_cones(context, integral) if variable is None else self._map(context, integral, variable)
-        except Crossing as crossing:
-            if cuts >= MAX_CUTS:
+        except (Crossing, Undetermined) as obstacle:
+            if cuts >= MAX_CUTS or (isinstance(obstacle, Undetermined) and is_linear(obstacle.cases[0])):
                 raise
-            if root := _root_taken(integral):
-                new = self.new_variable(context, integral, root[0])
-                step = maps.take_root(context, integral, root[0], new, root[1])
-            else:
-                step = ranges.cut(
-                    context,
-                    integral,
-                    *cut_for(
-                        crossing,
-                        Orthant(context, tuple(v.symbol for v in integral.variables if ranges.is_half_line(v))),
-                    ),
+            if root := _root_taken(integral):  # squaring it away would bring needless cases
+                step = maps.take_root(
+                    context, integral, root[0], self.new_variable(context, integral, root[0]), root[1]
                 )
+            elif isinstance(obstacle, Crossing):
+                orthant = Orthant(context, tuple(v.symbol for v in integral.variables if ranges.is_half_line(v)))
+                step = ranges.cut(context, integral, *cut_for(obstacle, orthant))
+            else:
+                raise
             cuts += 1
         if RULES[step.rule] is cone.by_cones and cuts < MAX_CUTS and not is_known(context, step):
             further = logarithms.straightened(self, partial(self.on_orthant, cuts + 1), context, integral)

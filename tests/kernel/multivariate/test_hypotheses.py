@@ -47,7 +47,7 @@ def orthant():
         ("uppergamma(x, y)", "no order"),
         ("tanh(x)", "no order"),
         ("Max(x - y, 1)", "zeros of"),
-        ("1 + exp(log(2 + x)^2)*(1 + x)^(-q)", "none dominates"),
+        ("1 + (1 + x)*exp(-(1 + x + y)^2/log(2 + x + y))", "none dominates"),
         ("exp(x) + exp(y)", "zeros of"),
         ("1 + exp(x)*y", "none dominates"),
         ("log(2 + x) + log(2 + y)^2", "differ by logarithms"),

@@ -85,6 +85,16 @@ def test_a_search_past_its_budget_is_undecided(monkeypatch):
     assert result.verdict == "undecided" and "budget" in result.headline()
 
 
+@pytest.mark.slow
+def test_a_conic_with_free_coefficients_uses_up_the_budget_and_keeps_what_was_found():
+    over = ["0 < x < 1", "0 < y < 1"]
+    context, theorem = mass_of(
+        {"density": "Abs(a*x^2 + b*x*y + c*y^2)^(-p)", "over": over, "given": ["a > 0", "c > 0"]}
+    )
+    assert context.entails(~condition("b >= 0 and p < 1") | theorem.claim.proper)
+    assert any("budget" in step.arguments[1] for step in theorem.steps() if step.rule == "structure.unknown")
+
+
 SUMS = ["x + y", "1 + x", "1 + x*y", "x^2 + y", "Abs(x - y)", "Abs(1 - x*y)", "1 + (x - y)^2", "Abs(y - x^2)", "1 + y"]
 SUMS += ["x + (y - 1)^2", "Max(x, y)", "log(2 + x + y)", "log(1 + x/y)", "1 - exp(-x*y)", "Abs(x - 1)"]
 DECAYS = ["0", "x", "x + y", "x*y", "y/x", "(x - y)^2", "1/y + y*x", "x/(1 + y)", "(x - 1)^2/y", "x^2 + y^2 - x*y"]

@@ -96,9 +96,25 @@ def _compare_factor(story: Story, theorem: Theorem[Reduction]) -> None:
     _tell_bound(story, "comparable to", part)
 
 
-@narrates(ridges.bound_dirichlet_constant)
-def _bound_dirichlet_constant(story: Story, theorem: Theorem[Reduction]) -> None:
-    _, total, shapes, weights, _, above = theorem.arguments
+def _outline(theorem: Theorem[Mass]) -> tuple[Any, ...]:
+    """The steps of a proof, with what each finds, but not the densities."""
+    return tuple((s.rule, s.context.assumptions, getattr(s.claim, "finite", None)) for s in theorem.steps())
+
+
+@leads(ridges.bound_dirichlet_constant)
+def _bound_dirichlet_constant(story: Story, theorem: Theorem[Mass]) -> None:
+    step, (mass,) = theorem.arguments
+    _, total, shapes, weights, _, above = step.arguments
+    if (key := (step.arguments[:-1], _outline(mass))) in story.told:
+        story.say(
+            "The lemma's other bound differs only by positive constant factors in the terms of the exponent. The same "
+            "steps show that its mass is {}, and the two bounds enclose the integrand.",
+            story.finiteness(mass),
+        )
+        with story.aside():  # only for where the mass escapes
+            story.tell(mass)
+        return
+    story.told.add(key)
     bound = cite(
         story,
         "bound on Dirichlet's constant",
@@ -110,4 +126,5 @@ def _bound_dirichlet_constant(story: Story, theorem: Theorem[Reduction]) -> None
     story.say(
         "Apply {} to {}, whose sum is {}, with weights proportional to {}.", bound, list(shapes), total, list(weights)
     )
-    _tell_bound(story, _SIDES[above], theorem.claim.parts[0])
+    _tell_bound(story, _SIDES[above], mass.claim.subject)
+    story.tell(mass)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import gcd
 from typing import Any
 
 from propriety.kernel.claims import Mass
@@ -11,12 +12,28 @@ from propriety.kernel.multivariate.fans import Point
 from propriety.kernel.multivariate.sizes import Size
 from propriety.kernel.theorem import Theorem
 from propriety.render.document import Math
-from propriety.render.narration.multivariate.charts import chart_of, is_short, way_out
+from propriety.render.narration.multivariate.charts import MOST_PARTS_SHOWN, chart_of, is_short, way_out
 from propriety.render.narration.multivariate.letters import cite, lettered
 from propriety.render.phrases import joined_by, math
 from propriety.render.story import Story, narrates
-from propriety.terms import Add, Term, all_of, as_term, base_and_exponent, coefficient_and_rest, factors, mul, summands
-from propriety.terms.algebra import factorise
+from propriety.terms import (
+    FALSE,
+    ONE,
+    TRUE,
+    Add,
+    Number,
+    Symbol,
+    Term,
+    add,
+    all_of,
+    as_term,
+    base_and_exponent,
+    coefficient_and_rest,
+    factors,
+    mul,
+    summands,
+)
+from propriety.terms.algebra import expand, factorise
 
 MOST_PARTS_OF_EXPONENT = 14
 _CONE_THEOREM = (
@@ -54,31 +71,51 @@ def _vector(point: Point) -> Math:
     return math("({})", [as_term(entry) for entry in point])
 
 
+def _lowest_powers(total: Term) -> Term:
+    """x² + y² is comparable to (x + y)²."""
+    monomials = [[base_and_exponent(factor) for factor in factors(term)] for term in summands(total)]
+    powers = [power.value if isinstance(power, Number) else 1 for monomial in monomials for _, power in monomial]
+    if not all(isinstance(base, Symbol) for monomial in monomials for base, _ in monomial):
+        return total
+    common = gcd(*(power.numerator for power in powers))
+    return add(*(mul(*(base ** (power / common) for base, power in monomial)) for monomial in monomials)) ** common
+
+
 def _shown(size: Size, analysis: Analysis) -> Term:
     """With sums such as 1 + x + y + xy taken apart, so that their factors join the others."""
     found = []
     for base, power in map(base_and_exponent, factors(size.term(analysis.variables))):
         parts = list(map(base_and_exponent, factors(factorise(base)))) if isinstance(base, Add) else []
-        positive = all(coefficient_and_rest(term)[0] > 0 for part, _ in parts for term in summands(part))
-        found += [part ** (times * power) for part, times in parts] if parts and positive else [base**power]
+        if not parts or any(coefficient_and_rest(term)[0] < 0 for part, _ in parts for term in summands(part)):
+            parts = [(base, ONE)]
+        for part, times in parts:
+            total, common = base_and_exponent(_lowest_powers(part)) if isinstance(part, Add) else (part, ONE)
+            found.append(total ** expand(common * times * power))
     return mul(*found)
 
 
-def _compare(story: Story, density: Term, size: Size, analysis: Analysis) -> None:
-    name, bound, decay = story.function(density), _shown(size, analysis), analysis.decay
-    if decay is None:
-        _say(story, "Uniformly, $${} ≍ {} e^{-R}$$, where $R = {}$.", name, bound, -size.exponent)
-    elif decay.size.is_one and not decay.slow:
+def _compare(story: Story, theorem: Theorem[Mass], size: Size, analysis: Analysis) -> None:
+    """Within a case the exponent is not written out, so that cases with one argument can be told as one."""
+    name, bound, decay = story.function(theorem.arguments[0].density), _shown(size, analysis), analysis.decay
+    if decay is not None and decay.size.is_one and not decay.slow:
         story.say("Uniformly, $${} ≍ {}$$.", name, bound)
+    elif decay is None:
+        where = story.phrase(lettered(story, ", where $R = {}$"), -size.exponent)
+        _say(
+            story,
+            "Uniformly, $${} ≍ {} e^{-R}$${}.",
+            name,
+            bound,
+            where if is_short(size.exponent, MOST_PARTS_SHOWN) else "",
+        )
     else:
-        shown = is_short(size.exponent, MOST_PARTS_OF_EXPONENT)
-        exponent = story.phrase(lettered(story, "$R = {}$" if shown else "$R$"), *[-size.exponent] * shown)
+        shown = is_short(size.exponent, MOST_PARTS_OF_EXPONENT) and story.hypotheses(theorem) is TRUE
         _say(
             story,
             "Uniformly, $${} ≍ {} e^{-R}$$, where {} is bounded below and $1 + |R| ≍ {}${}.",
             name,
             bound,
-            exponent,
+            story.phrase(lettered(story, "$R = {}$" if shown else "$R$"), *[-size.exponent] * shown),
             _shown(decay.size, analysis),
             ", but for logarithms" if decay.slow else "",
         )
@@ -112,7 +149,7 @@ def _tell_rays(story: Story, context: Context, analysis: Analysis, rays: list[Te
         story.say("The exponent is unbounded along every ray, so by {} the mass is finite.", lemma)
         return
     alike: dict[Term, list[Math]] = {}
-    for test in rays:
+    for test in sorted(rays, key=lambda test: repr(test.rays[0].direction)):
         alike.setdefault(test.order, []).append(_slope_at(story, test))
     listed = [math(" = ".join(["{}"] * (len(at) + 1)), *at, order) for order, at in alike.items()]
     story.say(
@@ -135,7 +172,7 @@ def _by_cones(story: Story, theorem: Theorem[Mass]) -> None:
     if analysis.size is None:
         story.say("The integrand vanishes here.")
         return
-    _compare(story, integral.density, analysis.size, analysis)
+    _compare(story, theorem, analysis.size, analysis)
     if analysis.growth is not None:
         direction = analysis.growth.direction
         cite(story, "cone theorem", _CONE_THEOREM)
@@ -154,6 +191,8 @@ def _by_cones(story: Story, theorem: Theorem[Mass]) -> None:
         story.say("By {}, the logarithms {}.", lemma, where)
     if failing:
         story.say("Since ${} ≥ 0$, the mass is infinite.", _slope_at(story, failing[0]))
+    elif theorem.claim.infinite is not FALSE and context.entails(theorem.claim.infinite) and not analysis.size.logs:
+        story.say("They cannot all be negative, so the mass is infinite.")
     elif analysis.tests:
         _tell_critical_cones(story, context, analysis)
         story.sum_up("So the mass is {}.", story.finiteness(theorem))

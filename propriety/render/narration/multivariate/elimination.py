@@ -50,8 +50,7 @@ def _with_own_index(term: Term, integral: Integral, symbol: Any, part: Slice) ->
 @leads(elimination.separate_blocks)
 def _separate_blocks(story: Story, theorem: Theorem[Mass]) -> None:
     masses = theorem.arguments[1]
-    story.say("The integrand is a product of {} functions of separate variables.", len(masses))
-    story.say("By Tonelli's theorem, its mass is the product of theirs.")
+    story.say("The variables separate, so by Tonelli's theorem the mass is the product of those of the factors.")
     tell_in_turn(story, "Factor {}.", masses)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from propriety.kernel import integrals, ranges, structure
 from propriety.kernel.analysis.simplify import sign_equivalent
+from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.claims import Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate import bounds, cone, regions
@@ -67,7 +68,11 @@ def _substitutions(story: Story, piece: _Piece) -> list[Phrase]:
 
 
 def _without_implied(sides: tuple[Condition, ...]) -> list[Condition]:
-    return [side for k, side in enumerate(sides) if not Context(*sides[k + 1 :]).evidently(side)]
+    kept = list(sides)
+    for side in sides:
+        if is_linear(side) and Context(*(other for other in kept if other is not side)).entails(side):
+            kept.remove(side)
+    return kept
 
 
 def _ranges(variables: tuple[Variable, ...]) -> Any:
