@@ -7,6 +7,7 @@ import pytest
 from propriety import InputError, derive
 from propriety.model.graph import below, unknown
 from propriety.readers.stan import read_stan
+from propriety.readers.stan.observations import are_separate_data
 from tests.readers.stan.evaluation import log_density
 
 REAL, POSITIVE, ABOVE_ONE = "real a;", "real<lower=0> a;", "real<lower=1> a;"
@@ -220,3 +221,18 @@ def test_a_distribution_that_stan_lacks_is_given_no_meaning(body):
 def test_an_old_program_may_have_a_variable_named_jacobian():
     text = program(REAL, "real jacobian = a; jacobian += a; target += jacobian;")
     assert log_density(read_stan(text).model, {"a": 1}) == 2
+
+
+@pytest.mark.parametrize(
+    ("returned", "statement", "separate"),
+    [
+        ("normal_lpdf(y | m, s)", "y ~ own(m, s);", True),
+        ("normal_lpdf(y | m, s) + normal_lpdf(m | y, s)", "y ~ own(m, s);", False),
+        ("normal_lpdf(y | m + y, s)", "target += own_lpdf(y | m, s);", False),
+        ("0", "target += normal_lpdf(y | m, s) + multiply_log(y, s);", False),
+    ],
+)
+def test_a_datum_that_a_function_reads_again_is_not_free_to_vary(returned, statement, separate):
+    function = f"real own_lpdf(real y, real m, real s) {{ return {returned}; }}"
+    posterior = read_stan(program("real m; real<lower=0> s;", statement, function, "real y;"), {"y": 3})
+    assert are_separate_data(posterior, [3]) == separate
