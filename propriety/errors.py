@@ -39,6 +39,14 @@ class InputError(ValueError):
         return "\n".join([*lines, self.hint] if self.hint else lines)
 
 
+class AmbiguousInput(InputError):
+    """The formula `typed` has two readings. `literal` spells out the one that takes each symbol as it comes."""
+
+    def __init__(self, message: str, place: Place, hint: str, typed: str = "", literal: str = "") -> None:
+        super().__init__(message, place, hint)
+        self.typed, self.literal = typed, literal
+
+
 def describe_failure(error: Exception) -> str:
     """Why a search ended, for a user. The package's own exceptions carry their reasons."""
     if type(error).__module__.startswith("propriety."):

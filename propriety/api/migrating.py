@@ -13,7 +13,7 @@ from propriety.api.answers.result import Result
 from propriety.api.search.solving import solve_within
 from propriety.api.trusted.conclusions import MAIN
 from propriety.api.trusted.replaying import Saved, open_proof
-from propriety.errors import InputError
+from propriety.errors import AmbiguousInput, InputError
 from propriety.readers.document import Text
 from propriety.readers.formula.parser import parse
 from propriety.terms import canonical
@@ -55,8 +55,21 @@ def _agreement(answer: Answer, saved: Any) -> str:
     return "unconfirmed" if answer.point_in(clash) is None else "contradicts"
 
 
+def _respelled(value: Any, doubt: AmbiguousInput) -> Any:
+    if isinstance(value, list):
+        return [_respelled(entry, doubt) for entry in value]
+    return doubt.literal if value == doubt.typed else value
+
+
 def migrate(saved: Saved, /, *, timeout: float | None = None) -> Migration:
     """A new proof of the problem that a saved proof holds. Save it with `.answer.proof.save(path)`."""
     document, proof = open_proof(saved)
-    answer = solve_within(document, timeout)
-    return Migration(answer, _agreement(answer, proof.get("conclusion")))
+    while True:
+        try:
+            answer = solve_within(document, timeout)
+            return Migration(answer, _agreement(answer, proof.get("conclusion")))
+        except AmbiguousInput as doubt:  # the release that saved the proof read such a formula literally
+            respelled = document.updated({key: _respelled(value, doubt) for key, value in document.values.items()})
+            if respelled.values == document.values:
+                raise
+            document = respelled

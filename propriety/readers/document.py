@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from propriety.errors import InputError, Place
+from propriety.errors import AmbiguousInput, InputError, Place
 
 MAX_FILE_BYTES = 1_000_000
 MAX_ENTRIES = 500
@@ -52,6 +52,10 @@ class Text:
         return replace(
             place_in(name, self.value, start, length), line=0 if "\n" not in self.value else self._line(start)
         )
+
+    def ambiguous(self, start: int, end: int, message: str, hint: str, literal: str) -> AmbiguousInput:
+        respelled = self.value[:start] + literal + self.value[end:]
+        return AmbiguousInput(message, self.place(start, end), hint, self.value, respelled)
 
     def _line(self, start: int) -> int:
         return self.value.count("\n", 0, start) + 1

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 from weakref import WeakValueDictionary
 from zlib import crc32
 
@@ -34,8 +34,8 @@ class Node:
 
     def __new__(cls, *fields: Any) -> Self:
         key = (cls, *fields)
-        node: Self | None = _interned.get(key)
-        if node is None:
+        known: Self | None = _interned.get(key)
+        if known is None:
             node = object.__new__(cls)
             children: list[Node] = []
             attributes = node.__dict__
@@ -43,8 +43,8 @@ class Node:
             node.rank = _rank((cls.__name__, *fields), children)
             attributes["fields"], attributes["children"] = fields, tuple(children)
             node.symbols = node._free_symbols()
-            node = _interned.setdefault(key, node)  # only now, since another thread may be looking for it
-        return node
+            known = cast("Self", _interned.setdefault(key, node))  # only now, since another thread may look for it
+        return known
 
     def _free_symbols(self) -> frozenset[Symbol]:
         found = _NO_SYMBOLS

@@ -16,6 +16,7 @@ from propriety.readers.formula.tokens import ENDS_OPERAND, Token, tokenize
 from propriety.readers.tables import lalr_parser
 
 MAX_NESTING = 60
+_MIRRORED = str.maketrans("<>", "><")
 _HINTS = {
     "OPEN_SQUARE": "Square brackets are for indices, as in y[i, j]. Group with round ones.",
     "_POWER": "Use brackets to show what is raised, as in sqrt(x)^2 or x^(-3/2).",
@@ -139,8 +140,9 @@ def _refuse_shared_bounds(first: Syntax, second: Syntax) -> None:
     ):
         both = " and ".join(f"`{low.source} {first.word} {n.source} {second.word} {high.source}`" for n in (a, b))
         hint = f"Write {both}, or else give the two conditions separate entries."
-        place = first.text.place(first.start, second.end)
-        raise InputError("it is ambiguous whether both bounds apply to both names", place, hint)
+        apart = f"{a.source} {first.word.translate(_MIRRORED)} {low.source}, {second.source}"
+        message = "it is ambiguous whether both bounds apply to both names"
+        raise first.text.ambiguous(first.start, second.end, message, hint, apart)
 
 
 def _check_brackets(text: Text, tokens: list[Token]) -> None:

@@ -126,7 +126,7 @@ def _scan(text: Text, characters: str, span: tuple[int, int] | None = None) -> I
             plain = normalize("NFKC", word)
             if kind == "raised" and (_JOINED_NAME.search(plain) or _RAISED_AGAIN.match(characters, end)):
                 hint = "Write it with ^ and brackets, as in exp(-x^2), x^(n*a) or (x^2)^a."
-                raise InputError("this exponent could be read in two ways", text.place(start, end), hint)
+                raise text.ambiguous(start, end, "this exponent could be read in two ways", hint, f"^({plain})")
             yield from _scan(text, f"{'^' * (kind == 'raised')}({plain})", (start, end))
         elif word == "|":
             yield Token("bar", word, start, end)
