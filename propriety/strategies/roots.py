@@ -9,9 +9,10 @@ from fractions import Fraction
 from propriety.errors import InputError
 from propriety.kernel.analysis.domains import require_defined
 from propriety.kernel.analysis.simplify import normal_form, sign_equivalent, simplify
+from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
-from propriety.kernel.refusals import Refusal
+from propriety.kernel.refusals import Refusal, Unproved
 from propriety.terms import (
     NONZERO,
     ONE,
@@ -19,11 +20,14 @@ from propriety.terms import (
     ZERO,
     Add,
     Call,
+    Condition,
     E,
     Indexed,
     Mul,
+    Node,
     Number,
     Pow,
+    Relation,
     Symbol,
     Term,
     base_and_exponent,
@@ -64,6 +68,30 @@ def roots(term: Term, x: Symbol, context: Context, fuel: int = 6) -> Iterator[Te
                 yield from solutions(core, -constant / weight, x, context, fuel)
         else:
             yield from _of_sum(term, x, context, fuel)
+
+
+def compared_terms(node: Node, x: Symbol, context: Context) -> list[Term]:
+    """The terms in x whose signs the node asks about."""
+    found = (part.term for part in node.walk() if isinstance(part, Relation) and part.mentions(x))
+    return [term for term in dict.fromkeys(found) if all(s.name[0] not in "'#" for s in term.symbols - context.symbols)]
+
+
+def inner_roots(context: Context, variable: Variable, term: Term) -> Iterator[Term]:
+    for guess in roots(term, variable.symbol, context):
+        try:
+            require_defined(guess, context)
+        except Unproved:
+            continue
+        root = simplify(guess, context)
+        if all(context.decide(simplify(side, context)) for side in _sides(variable, root)):
+            yield root
+
+
+def _sides(variable: Variable, point: Term) -> Iterator[Condition]:
+    if variable.lower is not None:
+        yield point > variable.lower
+    if variable.upper is not None:
+        yield point < variable.upper
 
 
 def _of_polynomial(rising: list[Term], term: Term, x: Symbol, context: Context, fuel: int) -> Iterator[Term]:

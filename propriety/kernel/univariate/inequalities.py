@@ -11,7 +11,20 @@ from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import with_lemmas
 from propriety.kernel.theorem import Theorem, premise, rule
-from propriety.terms import Symbol, Term, add, log, substitute, summands
+from propriety.terms import (
+    ZERO,
+    Call,
+    Constant,
+    Symbol,
+    Term,
+    add,
+    base_and_exponent,
+    factors,
+    log,
+    mul,
+    substitute,
+    summands,
+)
 from propriety.terms.algebra import expand, factorise
 
 
@@ -76,9 +89,12 @@ def positive_by_descent(
 
 
 def weighted(term: Term, weight: Term, inside: Context) -> Term:
-    """The product, multiplied out, with each summand in its lowest terms."""
-    product = factorise(simplify(unfold(term), inside)) * weight
-    return add(*map(factorise, summands(expand(product))))
+    """The product, with the coefficient of each product of functions in its lowest terms."""
+    collected: dict[Term, Term] = {}
+    for summand in summands(expand(factorise(simplify(unfold(term), inside)) * weight)):
+        functions = mul(*(f for f in factors(summand) if isinstance(base_and_exponent(f)[0], Call | Constant)))
+        collected[functions] = collected.get(functions, ZERO) + summand / functions
+    return add(*(factorise(coefficient) * functions for functions, coefficient in collected.items()))
 
 
 @rule

@@ -14,7 +14,7 @@ from propriety.kernel.multivariate.elimination import Slice
 from propriety.kernel.multivariate.linearity import collect
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
-from propriety.strategies.lemmas import inner_roots
+from propriety.strategies.roots import inner_roots
 from propriety.strategies.search import is_parametric
 from propriety.terms import Symbol, Term, substitute
 

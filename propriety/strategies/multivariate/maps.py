@@ -10,7 +10,7 @@ from propriety.kernel.claims import Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import RULES, Theorem
-from propriety.strategies.lemmas import deepening
+from propriety.strategies.depths import deepening
 from propriety.terms import ONE, ZERO, Call, Pow, Symbol, Term, all_of, exp, log
 
 

@@ -13,7 +13,8 @@ from propriety.kernel.multivariate import bounds
 from propriety.kernel.refusals import Refusal, TooShallow
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate.intervals import ends
-from propriety.strategies.lemmas import deepening, with_lemmas
+from propriety.strategies.depths import deepening
+from propriety.strategies.lemmas import with_lemmas
 from propriety.terms import ZERO, Add, Call, Term, base_and_exponent, call, factors, log, mul
 
 _KINKS = ("Abs", "Max", "Min")

@@ -12,7 +12,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, TooShallow, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import ends, periodic
-from propriety.strategies.lemmas import DEPTHS
+from propriety.strategies.depths import DEPTHS
 from propriety.strategies.search import is_known, is_parametric, reduce_with, says_nothing, splitting
 from propriety.terms import (
     FALSE,

@@ -14,7 +14,8 @@ from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import intervals, zeros
 from propriety.kernel.univariate.intervals import Interior
-from propriety.strategies.lemmas import deepening, with_lemmas
+from propriety.strategies.depths import deepening
+from propriety.strategies.lemmas import with_lemmas
 from propriety.strategies.search import is_known, is_parametric, splitting
 from propriety.terms import PI, TRUE, ZERO, Indexed, Term, by_rank, factors, substitute
 

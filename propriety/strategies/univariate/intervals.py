@@ -14,7 +14,7 @@ from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import intervals
 from propriety.kernel.univariate.periodic import has_circular_function
-from propriety.strategies.lemmas import compared_terms, inner_roots
+from propriety.strategies.roots import compared_terms, inner_roots
 from propriety.strategies.search import Attempt, Solve, first_of, reduce_with, splitting
 from propriety.strategies.univariate.ends import solve_germ
 from propriety.strategies.univariate.interiors import sample_points, solve_interior

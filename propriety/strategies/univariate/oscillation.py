@@ -14,7 +14,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import ends, intervals, periodic
-from propriety.strategies.lemmas import deepening
+from propriety.strategies.depths import deepening
 from propriety.strategies.roots import solutions
 from propriety.terms import ONE, PI, ZERO, Call, Symbol, Term, is_integer
 from propriety.terms.algebra import linear

@@ -9,7 +9,7 @@ from propriety.kernel.claims import End, Germ
 from propriety.kernel.refusals import TooShallow
 from propriety.kernel.univariate import ends
 from propriety.numerics import evaluate
-from propriety.strategies.lemmas import DEPTHS
+from propriety.strategies.depths import DEPTHS
 from tests.notation import integral, term
 
 DATA = {"n": 3, "y": lambda j: F(j, 3), "a": F(3, 2)}

@@ -19,6 +19,7 @@ from propriety.render.narration.univariate.criteria import (
 )
 from propriety.render.narration.univariate.estimates import (
     Factor,
+    by_mean_value,
     estimate,
     factor_of,
     factors_of,
@@ -192,6 +193,8 @@ def _integrability_test(story: Story, theorem: Theorem[Mass]) -> None:
         story.say("As {}, {} is eventually zero.", germ.end, name)
         return
     story.escape(theorem, mass.infinite, "as {}", germ.end)
+    for difference in by_mean_value(context, germ, theorem.arguments[0].arguments[1]):
+        story.say("The mean value theorem gives the order of {} as {}.", difference, germ.end)
     parts = factors_of(story, context, germ)
     sharp = found.constant is not None and all(
         p.shape.constant is not None or p.shape.order is ONE for p in parts or ()

@@ -4,22 +4,24 @@ Those of a density's factors let a reader check the whole. The kernel proves the
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from propriety.kernel.analysis.simplify import normal_form, over_same_range, simplify
+from propriety.kernel.asymptotics.differences import as_increment
 from propriety.kernel.asymptotics.expansion import Expander, distance_variable
 from propriety.kernel.claims import End, Germ
 from propriety.kernel.context import Context
-from propriety.kernel.refusals import Refusal
+from propriety.kernel.refusals import Refusal, TooShallow
 from propriety.kernel.univariate import ends
 from propriety.kernel.univariate.ends import Asymptote, Shape, shape
 from propriety.render.document import Math, Written
 from propriety.render.phrases import math
 from propriety.render.story import Story
 from propriety.strategies.conditions.atoms import weight
-from propriety.strategies.lemmas import deepening, sign_near
+from propriety.strategies.depths import deepening, sign_near
 from propriety.terms import (
     MINUS_ONE,
     NEGATIVE,
@@ -103,6 +105,19 @@ def respelled(term: Term, end: End, *, both_sides: bool = False) -> Term:
         return log(size) if node is logarithm else None
 
     return size if term is distance else transform(term, change)
+
+
+def by_mean_value(context: Context, germ: Germ, depth: int) -> Iterator[Term]:
+    """The factors g(x + h) - g(x) that their series do not resolve."""
+    for base, _ in map(base_and_exponent, factors(germ.density)):
+        if germ.end.point is None and as_increment(base, germ.end.variable) is not None:
+            expander = Expander(context, germ.end, depth)
+            with suppress(Refusal):
+                series = expander.of(base)
+                try:
+                    expander.leading(series)
+                except TooShallow:
+                    yield base
 
 
 def _as_product(factor: Term) -> Term:
