@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from math import inf
+from math import comb, inf
 from typing import Any
 
 from propriety.kernel import structure
@@ -12,6 +12,7 @@ from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.models import mixtures
 from propriety.kernel.models.algebra.rows import representative, rows_of
+from propriety.kernel.models.algebra.ties import MAX_OPERATIONS
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
@@ -64,6 +65,8 @@ def _one_scale(context: Context, model: Model) -> Theorem[Mass]:
 
 def _separate_scales(context: Context, model: Model, indices: tuple[int, ...]) -> Theorem[Mass]:
     found = mixtures.components(domain_ranges(context, model), model, indices)
+    if any(own and comb(len(rows), len(own)) > MAX_OPERATIONS for own, rows in found.items()):
+        raise Refusal("too many subsets of the rows might be fitted exactly")
     locations = sorted({model.position[x] for own in found for x in own})
     prior_of = {own[0]: i for i, own in roles.assign_priors(context, model).items()}
     used = {*indices, *(prior_of.get(k) for k in locations)}

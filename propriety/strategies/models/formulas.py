@@ -1,8 +1,9 @@
 """Restating a model, and handing small blocks of it to the engine for formulas."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from functools import partial
 
 from propriety.kernel import structure
 from propriety.kernel.claims import Mass
@@ -15,7 +16,7 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, add, below, is_op, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import steps
+from propriety.strategies.models import allocations, steps
 from propriety.strategies.models.above import upper
 from propriety.strategies.search import reduce_with, splitting
 
@@ -27,10 +28,10 @@ FEW_FUNCTIONS, MAX_FUNCTIONS = 6, 15
 _SPECIAL = frozenset(("exp", "inv_logit", "Phi", "tanh", "sin", "cos", "atan", "max", "min", "log_sum_exp"))
 
 
-def _start_again(context: Context, model: Model) -> Theorem[Mass]:
-    from propriety.strategies.models.search import solve_model  # It lists the tactics of this module.
+def _start_again(context: Context, model: Model, without: Collection[object] = ()) -> Theorem[Mass]:
+    from propriety.strategies.models.search import TACTICS, solve_model  # It lists the tactics of this module.
 
-    return solve_model(context, model)
+    return solve_model(context, model, [tactic for tactic in TACTICS if tactic not in without])
 
 
 def by_recognition(context: Context, model: Model) -> Theorem[Mass] | None:
@@ -89,7 +90,11 @@ def _conjugates(context: Context, model: Model) -> Iterator[tuple[int, tuple[int
 
 def by_unfolding(context: Context, model: Model) -> Theorem[Mass] | None:
     """Write simplexes and small matrices in real coordinates, and start again."""
-    return steps.then(context, changes.unfold(context, model), _start_again) if can_unfold(model) else None
+    if not can_unfold(model):
+        return None
+    # Whether a component collapses does not depend on the coordinates of its weight.
+    again = partial(_start_again, without=(allocations.by_collapse, allocations.by_collapsing_state))
+    return steps.then(context, changes.unfold(context, model), again)
 
 
 def can_unfold(model: Model) -> bool:

@@ -55,7 +55,8 @@ def by_priors(context: Context, model: Model, assigned: dict[int, tuple[int, ...
     left = sorted(set(range(len(model.parameters))).difference(*(own for _, own in steps)))
     used = {index for index, _ in steps}
     orders, scale_set = Orders(ranges, polynomials_of(model), model, left), {model.parameters[k].value for k in left}
-    optional = {i for i in bounded if varies(model.factors[i].log) and unknowns(model.factors[i].log) <= scale_set}
+    varying = (i for i in bounded if left and varies(model.factors[i].log))
+    optional = {i for i in varying if unknowns(model.factors[i].log) <= scale_set}
     if len(optional) > MAX_LINKING_FACTORS:
         optional = {
             i for i in optional if len(unknowns(model.factors[i].log)) == 1 or is_op(model.factors[i].log, "marginal")

@@ -15,7 +15,6 @@ from propriety.kernel.context import Context
 from propriety.kernel.models import curves, support
 from propriety.kernel.models.algebra.polynomials import Rational
 from propriety.kernel.models.algebra.rows import rows_of
-from propriety.kernel.models.checks import occurring
 from propriety.kernel.models.curves import Curve, as_tree
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
 from propriety.kernel.models.growth.expansions import TIME
@@ -236,12 +235,7 @@ def _falls_fast(curve: Curve, germ: Any) -> bool:
 
 def by_unused(context: Context, model: Model) -> Theorem[Mass] | None:
     """An unbounded parameter that occurs nowhere settles the question before any upper bound is sought."""
-    used = occurring(model)
-    unused = [
-        i
-        for i, p in enumerate(model.parameters)
-        if p.kind == "real" and p.value not in used and (p.lower == -inf or p.upper == inf)
-    ]
+    unused = roles.unused(model)
     if not unused or any(parameter.plate for parameter in model.parameters):
         return None
     prospector = Prospector(context, model)

@@ -13,7 +13,7 @@ from propriety.kernel.models.algebra.polynomials import Rational, polynomials_of
 from propriety.kernel.models.algebra.ranks import Equation, System
 from propriety.kernel.models.algebra.rows import linearise, rows_of
 from propriety.kernel.models.algebra.ties import most_fitted
-from propriety.kernel.models.checks import in_bounds, occurring
+from propriety.kernel.models.checks import in_bounds
 from propriety.kernel.models.covariances import is_normal
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_box, domain_ranges
 from propriety.kernel.models.growth.orders import Direction, Orders, joined
@@ -35,13 +35,9 @@ MAX_PLAIN_FACTORS = 60
 
 
 def by_unused_parameter(context: Context, model: Model) -> Theorem[Mass] | None:
-    unbounded = [k for k, p in enumerate(model.parameters) if p.kind == "real" and (p.lower == -inf or p.upper == inf)]
-    used = occurring(model) if unbounded else set()
-    for k in unbounded:
-        if model.parameters[k].value not in used:
-            point = prove_positive(context, model).arguments[1]
-            return tubes.mass_escapes(context, model, ((k, 1),), (), point, ())
-    return None
+    if not (unused := roles.unused(model)):
+        return None
+    return tubes.mass_escapes(context, model, ((unused[0], 1),), (), prove_positive(context, model).arguments[1], ())
 
 
 def by_escape_at_once(context: Context, model: Model) -> Theorem[Mass] | None:

@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from math import inf
 from typing import Any
 
 from propriety.kernel.context import Context
 from propriety.kernel.models import priors
-from propriety.kernel.models.checks import in_bounds
+from propriety.kernel.models.checks import in_bounds, occurring
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.model.graph import is_op, unknowns, varies
 from propriety.model.model import Model
@@ -14,6 +15,13 @@ from propriety.model.model import Model
 
 def parameters_in(model: Model, value: Any) -> set[int]:
     return {model.position[x] for x in unknowns(value) if x in model.position}
+
+
+def unused(model: Model) -> list[int]:
+    """The unbounded reals that occur nowhere."""
+    unbounded = [k for k, p in enumerate(model.parameters) if p.kind == "real" and (p.lower == -inf or p.upper == inf)]
+    used = occurring(model) if unbounded else set()
+    return [k for k in unbounded if model.parameters[k].value not in used]
 
 
 def distribution_in(value: Any) -> Any:
