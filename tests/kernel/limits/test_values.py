@@ -19,6 +19,8 @@ from tests.notation import condition, integral, term
 @pytest.mark.parametrize(
     ("density", "over", "keys"),
     [
+        ("1", "t > 0", {}),
+        ("1", "t < 0", {}),
         ("1/t", "t > 1", {}),
         ("1/t", "t < -1", {}),
         ("1/t^2", "-1 < t < 1", {}),
