@@ -374,3 +374,11 @@ def test_a_written_out_density_is_restated_up_to_a_constant(factor, accepted):
 def test_a_logarithm_that_rejects_is_not_cancelled():
     subject = model("target += -square(a) / (square(b) + s) - 0.5 * log(b);")
     assert subject.factors[-1] in residuals.recognise_residuals(CONTEXT, subject, (0,)).claim.parts[0].factors
+
+
+def test_the_weight_of_a_kernel_keeps_its_sign():
+    body = "[1, 2]' ~ multi_normal([0, 0]', add_diag(-u * gp_exp_quad_cov({0.0, 1}, 1.0, c), c));"
+    subject = model(body, parameters="real<upper=0> u; real<lower=0> c;")
+    ranges = domain_ranges(CONTEXT, subject)
+    ((weight, _),) = spreads.split(ranges, subject.factors[-1].log.args[3]).singular
+    assert ranges.positive(weight)

@@ -73,7 +73,7 @@ def _split(ranges: Ranges, spread: Node) -> Split | None:
         for i in range(size):
             constant[varying][i, i] = ranges.memory["polynomials"].tidy(sub(constant[varying].get((i, i), 0), multiple))
     diagonal: list[Scalar] = [0] * size
-    parts = Split(diagonal, [], [(as_scalar(varying), kernel) for kernel, varying, _ in kernels])
+    parts = Split(diagonal, [], [(mul(x, as_scalar(varying)), kernel) for kernel, varying, x in kernels])
     for varying, entries in constant.items():
         present = {at: x for at, x in entries.items() if x != 0}
         if present and not ranges.positive(as_scalar(varying)):

@@ -48,7 +48,8 @@ def _misses(story: Story, theorem: Theorem[Reduction]) -> None:
     if len(sets) > 1:
         story.say("The same holds of {}, all disjoint.", counted(len(sets) - 1, "more set") + " of rows")
     if len(theorem.claim.parts) > 1:
-        story.say("Divide the domain by the scale of that row, and bound the rows of that scale by their peaks.")
+        story.say("Divide the domain by the scale of that row, and take each part in turn.")
+    story.say("The rows of that scale are at most their peaks, times the tail of each density that misses.")
 
 
 @narrates(misses.bound_by_floor)
