@@ -180,9 +180,9 @@ class Declarations:
         self._cuts.append(comparison(self.scope.symbol(variable), operator, limit))
         return None
 
-    def restricted(self, density: Term) -> Term:
-        """The density, made zero outside those bounds of summed variables that are not whole numbers."""
-        return Piecewise(((density, And(tuple(self._cuts))), (ZERO, TRUE))) if self._cuts else density
+    def restricted(self, term: Term) -> Term:
+        """The term, made zero outside those bounds of summed variables that are not whole numbers."""
+        return Piecewise(((term, And(tuple(self._cuts))), (ZERO, TRUE))) if self._cuts else term
 
     def _check_order(self, ranges: Iterable[Range]) -> None:
         later = {variable.symbol for variable in self.variables}

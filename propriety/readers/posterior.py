@@ -31,5 +31,6 @@ def read_posterior(source: Document | Mapping[str, Any]) -> Problem:
         parts["prior"] = Posterior(declared.restricted(density), declared.variables)
     if "likelihood" in terms:
         density = Mul((density, terms["likelihood"]))
-    subject = Posterior(declared.restricted(density), declared.variables, terms.get("moment"))
+    moment = declared.restricted(terms["moment"]) if "moment" in terms else None
+    subject = Posterior(declared.restricted(density), declared.variables, moment)
     return Problem(declared, declared.context, subject, parts)

@@ -161,3 +161,8 @@ def test_proof_of_a_moment_is_written_and_replays():
 def test_bad_moment_of_a_program(moment, message):
     with pytest.raises(InputError, match=message):
         derive(hierarchy(4).problem, moment=moment)
+
+
+def test_a_moment_need_exist_only_within_a_bound_that_is_not_whole():
+    keys = {"density": "k^(-p)", "over": "k > a", "integer": "k", "given": "a > 0", "moment": "1/k"}
+    assert verify(keys, claim="p > 1").claim == "verified"
