@@ -82,7 +82,18 @@ class _Uniform(Expander):
         ordered = isinstance(term, Call) and term.name not in ("Max", "Min", "beta", "binomial")
         if ordered and any(c.mentions(*self.variables) for c in term.children[:-1]):
             raise Refusal(f"the expansion of {term} is not known to be uniform in its order")
-        return super()._estimate(term)
+        found = super()._estimate(term)
+        for coefficient in found.terms.values() if isinstance(found, Series) else ():
+            self._require_continuous(coefficient)  # an argument may have settled on a value outside the domain
+        return found
+
+    def _has_nonzero_value(self, term: Term) -> bool:
+        """The expansion was given up part of the way, so that some parts have not been checked."""
+        if found := super()._has_nonzero_value(term):
+            for part in term.walk():
+                if isinstance(part, Term) and part.symbols <= term.symbols:
+                    self._require_continuous(part)
+        return found
 
 
 @once
@@ -171,15 +182,16 @@ class Approach:
         def growing(expander: Expander) -> Monomial:
             logarithm = expander.log_of(term)
             expander.limit(Series({}, logarithm.errors))
-            return exponential_of({m: expander.normal(c) for m, c in expander.by_size(logarithm)[0].items()})
+            large, level, _ = expander.by_size(logarithm)
+            monomial = exponential_of({m: expander.normal(c) for m, c in large.items()})
+            if oscillates(monomial) or oscillates(expander.normal(level)):
+                raise Refusal(f"{term} oscillates")
+            return monomial
 
         try:
-            found = self.function(self.expanding(growing))
+            return self.function(self.expanding(growing))
         except Vanishes:
             raise Refusal(f"{term} is eventually zero") from None
-        if oscillates(found):
-            raise Refusal(f"{term} oscillates")
-        return found
 
     def near(self, *nodes: Node, variables: frozenset[Symbol] = frozenset()) -> Context:
         """Hypotheses that hold eventually, with the signs of the parts of the nodes that are free of the variables."""

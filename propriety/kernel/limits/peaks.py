@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from propriety.kernel.analysis.calculus import derivative
@@ -11,6 +12,7 @@ from propriety.kernel.analysis.domains import (
     require_almost_everywhere,
     require_continuous,
     require_defined,
+    require_locally_bounded,
     require_smooth,
 )
 from propriety.kernel.analysis.simplify import sign_equivalent, simplify
@@ -30,6 +32,7 @@ from propriety.kernel.limits.families import (
     Space,
     Vague,
     approach_of,
+    eventually_inside,
     limit_germs,
     point_mass,
 )
@@ -62,6 +65,8 @@ from propriety.terms import (
 )
 from propriety.terms.algebra import separate, separate_sum
 
+PILE_RADIUS = Fraction(1, 64)  # any would do, so long as it does not shrink with the index
+
 
 class Tilt(NamedTuple):
     """log density = A + speed·(height + o(1)), uniformly on compact sets, beside a continuous factor without the index.
@@ -73,9 +78,10 @@ class Tilt(NamedTuple):
     height: Term
 
 
-def _varying(coefficient: Term, x: Symbol) -> Term:
-    """The part that may differ from point to point. A phase does not show whether its angle has the variable."""
-    return add(*(part for part in summands(coefficient) if part.mentions(x) or oscillates(part)))
+def _varying(coefficient: Term, monomial: Term, x: Symbol) -> Term:
+    """The part of the coefficient whose term may differ from point to point. A phase does not show whether its angle
+    has the variable."""
+    return add(*(part for part in summands(coefficient) if part.mentions(x) or oscillates(part * monomial)))
 
 
 @once
@@ -86,7 +92,7 @@ def tilt(approach: Approach, family: Measures) -> Tilt | None:
 
     def leading(expander: Expander) -> Tilt:
         series = logarithm_of_product(expander, separate(moving, x)[1])
-        varying = {m: _varying(expander.normal(c), x) for m, c in series.terms.items()}
+        varying = {m: _varying(expander.normal(c), m, x) for m, c in series.terms.items()}
         if any(monomial.mentions(x) for monomial in series.monomials):
             raise Refusal("the order of the logarithm of the density varies from point to point")
         if not (varying := {m: c for m, c in varying.items() if c is not ZERO}):
@@ -318,14 +324,16 @@ def piles_up(
     sides: tuple[tuple[Theorem[Vague], Theorem[Mass]], ...],
     limit: Theorem[Mass],
 ) -> Peak:
-    """Let the measures be finite near a point, and without it let them, at one scale, tend vaguely to a measure that is
-    infinite near it. By Fatou's lemma they tend q-vaguely to the point mass there."""
+    """Let the measures be finite on one neighbourhood of a point, and without the point let them, at one scale, tend
+    vaguely to a measure that is infinite near it. By Fatou's lemma they tend q-vaguely to the point mass there."""
     approach, infinite = approach_of(context, family), list[Germ]()
     claims = [premise(inner, Vague, context) for inner, _ in sides]
     parts = punctured(approach, family, point)
     if [claim.subject for claim in claims] != [part for part, _ in parts] or len({c.scale for c in claims}) != 1:
         raise Refusal("the premises must be about the sides of the point, at one scale")
-    for claim, (_, end), (_, each) in zip(claims, parts, sides, strict=True):
+    for claim, (part, end), (_, each) in zip(claims, parts, sides, strict=True):
+        beside = eventually_inside(approach, part).assume((family.x - point) * end.side < PILE_RADIUS)
+        require_locally_bounded(simplify(family.density, beside), family.x, beside)  # no pole moves towards the point
         approach.require_mass(Germ(family.density, end), each, lambda mass: mass.finite)
         infinite += (germ for germ in limit_germs(claim) if germ.end == end)
     if premise(limit, Mass, approach.context).subject not in infinite:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from propriety import InputError, limit, verify
+from propriety import InputError, limit, truncate, verify
 from propriety.api.trusted.statements import values_of
 from propriety.kernel.claims import End, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.countable import shells
-from propriety.kernel.limits import bayes_factors, failure, priors
+from propriety.kernel.limits import bayes_factors, failure, peaks, priors
 from propriety.kernel.limits.algebra import are_equal, factored
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Space
@@ -18,7 +18,8 @@ from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.strategies.limits.questions import solve_comparison, solve_failure
 from propriety.strategies.limits.tables import tabulate
 from propriety.terms import HALF, ONE, TRUE, ZERO, Symbol
-from tests.kernel.limits.instances import problem
+from tests.kernel.limits.instances import family as family_of
+from tests.kernel.limits.instances import problem, refuses
 from tests.notation import integral, term
 
 T, N, A = Symbol("t"), Symbol("n"), Symbol("a")
@@ -206,3 +207,25 @@ def test_a_claimed_condition_must_be_defined():
     assert verify(keys, claim="paradox = c > 1").claim == "verified"
     assert verify(keys, claim="paradox = c > 1 and gamma(c - 2) > 0").claim == "undecided"
     assert verify(keys, claim="gap = 0 if c <= 1 and sqrt(c - 2) >= 0").claim == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("finite", "infinite", "over", "index"),
+    [
+        ("1/(t + 1/n)", "1/Abs(t - 1/n)", "t >= 0", "n -> oo"),
+        ("(t^2 + 1 + Abs(t - n))*exp(-(t - 1)^2/n)", "(1/t^2 + Abs(t - n))*exp(-(t - 1)^2/n)", "t", "n -> 0"),
+        ("gamma(Min(n, t + 1))*exp(-n*(t - 1)^2)", "gamma(Min(n, t))*exp(-n*(t - 1)^2)", "t >= 0", "n -> oo"),
+    ],
+)
+def test_measures_that_are_infinite_on_one_compact_set_do_not_converge(finite, infinite, over, index):
+    assert limit(finite, over, index).verdict == "converges"
+    assert limit(infinite, over, index).verdict != "converges"
+
+
+def test_a_wave_that_travels_in_an_exponent_is_not_taken_for_a_constant():
+    refuses(peaks.tilted, family_of("exp(n^(3 + sin(t + log(n))) - n*(t - 1)^2)"), ONE, match="stay bounded")
+
+
+def test_a_distance_that_wobbles_has_no_plain_order():
+    answer = truncate("1/t^2", "t > 1", "t < n*(10 + sin(log(n)))", "n -> oo").summary()
+    assert "distance" in answer and "order" not in answer
