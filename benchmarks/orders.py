@@ -31,7 +31,8 @@ from propriety.terms import ZERO, Symbol, Term, canonical
 SPECIAL = ("lowergamma", "uppergamma", "besselk", "besseli")
 TIMEOUT = 5
 X, T = Symbol("x"), Symbol("t")
-FAR, NEAR = (10**2 + 3, 10**4 + 7, 10**6 + 1, 10**12 + 9), (13, 37, 101, 307)
+# What seems to grow at some distances is tried at the next, since a power can take long to overtake a logarithm.
+DISTANCES = ((13, 37, 101, 307), (10**2 + 3, 10**4 + 7, 10**6 + 1, 10**12 + 9), (10**30, 10**40, 10**55))
 SLOW = (*SPECIAL, "expint", "zeta")  # in mpmath, at large arguments
 INNER = ["x", "x^c", "c*x", "1/x", "log(1 + x)", "x + c", "x/(c + x)", "x^2 + x", "sqrt(x) + c"]
 SHAPES = [
@@ -73,7 +74,7 @@ def excess(density: Term, series: Series, values: dict[str, Any], digits: int) -
         steady = {m: c for m, c in series.terms.items() if not oscillates(c)}
         main = mpmath.fsum(evaluate(c * as_function(m, T), values) for m, c in steady.items())
         rest = mpmath.fsum(evaluate(as_function(m, T), values) for m in series.monomials if m not in steady)
-        return abs(mpmath.log(abs(evaluate(density, values))) - main) / (rest + mpmath.mpf(10) ** -40)
+        return abs(mpmath.log(abs(evaluate(density, values))) - main) / (rest or mpmath.mpf(10) ** -40)
 
 
 def excesses(density: Term, series: Series, points: Iterable[dict[str, Any]]) -> Iterator[Any]:
@@ -102,13 +103,15 @@ def grade(seed: int) -> tuple[str, str]:
         return "refused", description
     if series is None:
         return "not evaluated", description
-    for distances in (NEAR, FAR) if any(name in text for name in SLOW) else (FAR,):
+    mark = "not evaluated"
+    for distances in DISTANCES[not any(name in text for name in SLOW) :]:
         points = (values | {"t": t, "x": F(1, t) if at_zero else t} for t in distances)
         if len(found := list(excesses(germ.density, series, points))) < 2:
-            return "not evaluated", description
-        if found[-1] <= 2 * max(found[:-1]) + 2:
+            break
+        if found[-1] <= 1.5 * max(found[:-1]) + 0.5:
             return "confirmed", description
-    return "WRONG", description
+        mark = "WRONG"
+    return mark, description
 
 
 def main(count: int = 3000, first: int = 0) -> int:

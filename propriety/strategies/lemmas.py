@@ -13,7 +13,7 @@ from propriety.kernel.refusals import Unproved
 from propriety.kernel.univariate import inequalities
 from propriety.kernel.univariate.intervals import ends
 from propriety.strategies.depths import sign_near
-from propriety.strategies.positivity import Lemmas, sign_lemmas
+from propriety.strategies.positivity import Lemmas, lemmas_in_argument, sign_lemmas
 from propriety.strategies.roots import compared_terms
 from propriety.terms import (
     Add,
@@ -77,10 +77,10 @@ def with_lemmas(context: Context, variables: tuple[Variable, ...], attempt: Call
 
 def _lemmas_for(context: Context, variable: Variable, term: Term) -> Lemmas:
     if not variable.summed:
+        if found := lemmas_in_argument(context, variable, term) or sign_lemmas(context, variable, term):
+            return found
         plain = sign_equivalent(term, context.assume(variable.domain))
-        return sign_lemmas(context, variable, term) or (
-            sign_lemmas(context, variable, plain) if isinstance(plain, Add) and plain is not term else ()
-        )
+        return sign_lemmas(context, variable, plain) if isinstance(plain, Add) and plain is not term else ()
     real = Symbol(variable.symbol.name)
     if variable.lower is not None and not any(
         isinstance(n, Aggregate | Indexed) and n.mentions(variable.symbol) for n in term.walk()

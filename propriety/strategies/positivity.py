@@ -15,7 +15,8 @@ from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import inequalities
 from propriety.kernel.univariate.intervals import ends
 from propriety.strategies.depths import deepening, sign_near
-from propriety.strategies.roots import inner_roots
+from propriety.strategies.roots import inner_roots, solutions
+from propriety.strategies.search import fresh_symbol
 from propriety.terms import (
     ONE,
     ZERO,
@@ -24,12 +25,14 @@ from propriety.terms import (
     Symbol,
     Term,
     base_and_exponent,
+    coefficient_and_rest,
     factors,
     mul,
+    substitute,
     summands,
 )
 from propriety.terms import replace as replace_parts
-from propriety.terms.algebra import as_fraction, coefficients, expand, factorise
+from propriety.terms.algebra import as_fraction, coefficients, expand, factorise, linear
 
 Lemmas = tuple[Theorem[Holds], ...]
 MAX_DERIVATIVES = 6
@@ -141,6 +144,26 @@ def _kinks(term: Term, x: Symbol) -> Iterator[Term]:
     for node in term.walk():
         if isinstance(node, Call) and node.name == "Abs" and node.mentions(x) and node.symbols <= term.symbols:
             yield node.arguments[0]
+
+
+def lemmas_in_argument(context: Context, variable: Variable, term: Term) -> Lemmas:
+    """With a function's positive argument as the variable, if it is not linear. Recurrences need that."""
+    x, inside = variable.symbol, context.assume(variable.domain)
+    calls = (node for node in term.walk() if isinstance(node, Call) and node.symbols <= term.symbols)
+    arguments = [c.arguments[-1] for c in calls if c.name not in ("log", "Abs", "Max", "Min") and c.mentions(x)]
+    if not arguments or linear(least := min(arguments, key=_size), x) or not inside.entails(least > 0):
+        return ()
+    value = least / abs(coefficient_and_rest(least)[0])
+    u = Variable(fresh_symbol(term, *inside.symbols), ZERO)
+    held = context.assume(u.domain)
+    with suppress(Refusal):
+        for inverse in solutions(value, u.symbol, x, held):
+            plain = simplify(substitute(term, {x: inverse}), held)
+            signed = (plain * sign for sign in (1, -1) if held.entails(plain * sign > 0))
+            evident = [inequalities.positive_by_weight(context, u, positive, ONE, ()) for positive in signed]
+            found = evident or sign_lemmas(context, u, plain)
+            return tuple(inequalities.at_values(context, variable, lemma, u.symbol, value) for lemma in found)
+    return ()
 
 
 def sign_lemmas(context: Context, variable: Variable, term: Term, cuts: int = 2) -> Lemmas:

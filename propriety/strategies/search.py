@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import count
 from typing import Any
 
 from propriety.kernel import structure
@@ -10,7 +11,7 @@ from propriety.kernel.claims import Mass, Reduction, Subject
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.theorem import Theorem
-from propriety.terms import FALSE, TRUE, Condition, Node
+from propriety.terms import FALSE, TRUE, Condition, Node, Symbol
 
 Attempt = Callable[[Context], Theorem[Mass]]
 Solve = Callable[[Context, Any], Theorem[Mass]]
@@ -23,6 +24,12 @@ def is_parametric(node: Node, subject: Subject, context: Context | None = None) 
     return (
         bool(node.symbols) and not node.mentions(*subject.bound_symbols()) and all(s.name[0] not in "'#" for s in loose)
     )
+
+
+def fresh_symbol(*nodes: Node) -> Symbol:
+    """A real variable for a proof to name, whose name is in none of the nodes."""
+    taken = {symbol.name for node in nodes for symbol in node.symbols}
+    return Symbol(next(name for k in count() for letter in "uvw" if (name := letter + str(k or "")) not in taken))
 
 
 def splitting(context: Context, subject: Subject, attempt: Attempt, splits: int = MAX_SPLITS) -> Theorem[Mass]:

@@ -14,6 +14,7 @@ from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.terms import (
     ZERO,
     Call,
+    Condition,
     Constant,
     Symbol,
     Term,
@@ -126,9 +127,20 @@ def positive_by_logarithms(
     return Holds(~variable.domain | (greater > smaller))
 
 
+def _instance(context: Context, lemma: Theorem[Holds], real: Symbol, value: Term) -> Condition:
+    if real in context.symbols or real.integer:
+        raise Refusal("something is assumed of the variable")
+    return substitute(premise(lemma, Holds, context).condition, {real: value})
+
+
 @rule
 def at_whole_numbers(context: Context, lemma: Theorem[Holds], real: Symbol, whole: Symbol) -> Holds:
     """What holds for every value of a real variable holds at the whole numbers."""
-    if real in context.symbols or real.integer:
-        raise Refusal("something is assumed of the variable")
-    return Holds(substitute(premise(lemma, Holds, context).condition, {real: whole}))
+    return Holds(_instance(context, lemma, real, whole))
+
+
+@rule
+def at_values(context: Context, variable: Variable, lemma: Theorem[Holds], real: Symbol, value: Term) -> Holds:
+    """What holds for every value of a real variable holds for those that a function takes on an interval."""
+    require_defined(value, _inside(context, variable, ()))
+    return Holds(~variable.domain | _instance(context, lemma, real, value))

@@ -16,6 +16,7 @@ from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate import ends, intervals, periodic
 from propriety.strategies.depths import deepening
 from propriety.strategies.roots import solutions
+from propriety.strategies.search import fresh_symbol
 from propriety.terms import ONE, PI, ZERO, Call, Symbol, Term, is_integer
 from propriety.terms.algebra import linear
 
@@ -40,8 +41,7 @@ def period_of(density: Term, x: Symbol, context: Context) -> Term | None:
 
 
 def fresh_variable(integral: Integral, context: Context) -> Symbol:
-    taken = {symbol.name for symbol in integral.density.symbols | integral.domain.symbols | context.symbols}
-    return Symbol(next(name for k in range(99) for letter in "uvw" if (name := letter + str(k or "")) not in taken))
+    return fresh_symbol(integral.density, integral.domain, *context.symbols)
 
 
 def _limit(context: Context, term: Term, end: End) -> Term | None:

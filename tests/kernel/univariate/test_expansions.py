@@ -5,6 +5,7 @@ from fractions import Fraction as F
 import mpmath
 import pytest
 
+from benchmarks import orders
 from propriety.kernel.claims import End, Germ
 from propriety.kernel.refusals import TooShallow
 from propriety.kernel.univariate import ends
@@ -47,6 +48,11 @@ def asymptote(context, germ):
         ("expint(a, x)", None, -1),
         ("uppergamma(-a, x)", "0", 1),
         ("lowergamma(x, a)", None, -1),
+        ("uppergamma(x, 2*x)", None, -1),
+        ("lowergamma(x, x)", None, -1),
+        ("Phi(log(x + a)/9) - Phi(log(x)/9)", None, -1),
+        ("exp(-(x + 1)^a) + x*exp(-x^a)", None, -1),
+        ("hyp1f1(a, 3, -x)", None, -1),
         ("log(zeta(x))", "1", 1),
         ("Max(x^2, Abs(x)^a) + Piecewise((1, x < -1), (x^4, true))", "0", -1),
         ("Product(1 - exp(-y[j]*x), (j, 1, n))", "0", 1),
@@ -74,3 +80,18 @@ def test_a_running_product_is_comparable_to_what_is_claimed(factor):
     near, far = (evaluate(whole.density, {"k": k}) / evaluate(found.order, {"k": k}) for k in (300, 1500))
     assert not found.errors
     assert abs(far / near - 1) < 0.03
+
+
+@pytest.mark.parametrize(
+    "whole", ["Sum(j^(-3/2), (j, k, 2*k))", "Product(1 + 1/j^2, (j, k, 3*k)) - 1", "Product(j, (j, k - 2, k))"]
+)
+def test_a_sum_or_product_between_moving_limits_is_asymptotic_to_what_is_claimed(whole):
+    context, whole = integral(whole, "k >= 3", integer=["k"])
+    found = asymptote(context, Germ(whole.density, End(term("k", ["k"]), None, -1)))
+    assert abs(evaluate(whole.density / (found.constant * found.order), {"k": 400}) - 1) < 0.02
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(21, 90))])
+def test_a_generated_expansion_agrees_with_mpmath(seed):
+    mark, description = orders.grade(seed)
+    assert mark != "WRONG", description

@@ -284,6 +284,11 @@ def test_only_a_free_real_variable_is_given_whole_values():
     accepts_only_first(apply, [X], [X, X > 1], [Symbol("n", True)])
 
 
+def test_a_lemma_is_applied_only_at_defined_values():
+    lemma = inequalities.positive_by_weight(NOTHING, Variable(U, ZERO), U, ONE, ())
+    accepts_only_first(lambda z: inequalities.at_values(NOTHING, HALF_LINE, lemma, U, term(z)), ["1/x"], ["log(-x)"])
+
+
 def test_localisation_is_for_one_variable():
     def apply(*variables):
         return intervals.localise(NOTHING, Integral(ONE, variables))

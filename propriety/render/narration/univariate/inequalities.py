@@ -42,7 +42,9 @@ def _by_weight(story: Story, theorem: Theorem[Holds]) -> None:
     variable, term, weight = theorem.arguments[:3]
     story.tell_all(theorem.premises)
     product = inequalities.weighted(term, weight, theorem.context.assume(variable.domain))
-    if weight is ONE:
+    if product is term:
+        story.say("On {} we have ${} > 0$.", interval(variable), term)
+    elif weight is ONE:
         story.say("On {} we have ${} = {} > 0$.", interval(variable), term, product)
     elif theorem.premises:
         story.say("That function is {} times the positive factor {}, so this is positive too.", term, weight)
@@ -57,6 +59,12 @@ def _by_logarithms(story: Story, theorem: Theorem[Holds]) -> None:
     variable, greater, smaller = theorem.arguments[:3]
     story.tell_all(theorem.premises)
     story.say("So ${} > {}$ on {}, as their logarithms show.", greater, smaller, interval(variable))
+
+
+@narrates(inequalities.at_values)
+def _at_values(story: Story, theorem: Theorem[Holds]) -> None:
+    story.tell_all(theorem.premises)
+    story.say("Apply this with ${} = {}$.", *theorem.arguments[2:])
 
 
 @narrates(inequalities.at_whole_numbers)
