@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from propriety.kernel import ranges
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Integral
-from propriety.kernel.context import Context
 from propriety.kernel.multivariate.estimates import Orthant
 from propriety.kernel.multivariate.fans import Point, dot
 from propriety.kernel.multivariate.sizes import Size
@@ -66,17 +66,17 @@ def _under_roots(node: Node) -> Term | None:
 @dataclass(frozen=True)
 class Chart:
     """`values` gives the user's variables in terms of the present ones, and `inverse` the reverse. `edges` are terms in
-    the user's variables that vanish on the boundary of the piece."""
+    the user's variables that vanish on the boundary of the piece, and `sums` are those of the user's density."""
 
     values: dict[Symbol, Term]
     inverse: dict[Symbol, Term]
     edges: tuple[Term, ...] = ()
+    sums: tuple[Term, ...] = ()
 
     def changed(self, old: Symbol, value: Term, inverse: dict[Symbol, Term]) -> Chart:
         values = {x: substitute(term, {old: value}) for x, term in self.values.items()}
-        return Chart(
-            values, self.inverse | {t: substitute(term, self.inverse) for t, term in inverse.items()}, self.edges
-        )
+        inverses = self.inverse | {t: substitute(term, self.inverse) for t, term in inverse.items()}
+        return replace(self, values=values, inverse=inverses)
 
     def with_edge(self, gap: Term) -> Chart:
         top = as_fraction(factorise(transform(substitute(gap, self.inverse), _under_roots)))[0]
@@ -114,7 +114,8 @@ def chart_of(story: Story, integral: Integral) -> Chart:
     outer = _CHARTS.get(story, Chart({}, {}))
     values = {x: term for x, term in outer.values.items() if term.mentions(*symbols)}
     own = {x: x for x in symbols if not any(term.mentions(x) for term in values.values())}
-    return replace(outer, values={**values, **own})
+    sums = (n for n in integral.density.walk() if isinstance(n, Add) and n.symbols <= integral.density.symbols)
+    return replace(outer, values={**values, **own}, sums=outer.sums or tuple(sums))
 
 
 @contextmanager
@@ -172,11 +173,13 @@ class _Path:
         for x, value in self.chart.values.items():
             logarithmic = isinstance(value, Call) and value.name == "log"
             quantity = exp(x) if logarithmic else log(x) if _is_exponential(value) else x
-            for measure in (quantity, log(self.magnitude(x))):  # it may grow exponentially
-                with suppress(Refusal):
-                    if self.orthant.context.sign(slope := self.slope(measure)):
-                        yield self.magnitude(measure), slope
-                    break
+            with suppress(Refusal):
+                try:
+                    slope = self.slope(quantity)
+                except Refusal:  # it may grow exponentially
+                    slope = self.slope(quantity := log(self.magnitude(x)))
+                if self.orthant.context.sign(slope):
+                    yield self.magnitude(quantity), slope
 
     def approaches(self, edges: Iterable[Term]) -> Iterator[tuple[Term, Term]]:
         """Each edge that the path runs along, with its slope."""
@@ -184,6 +187,12 @@ class _Path:
             with suppress(Refusal):
                 if self._cancels(edge):
                     yield self.magnitude(edge), self.slope(edge)
+
+    def vanishing(self, terms: Iterable[Term]) -> Iterator[tuple[Term, Term]]:
+        for term in terms:
+            with suppress(Refusal):
+                if self.orthant.context.entails((slope := self.slope(term)) < 0):
+                    yield self.magnitude(term), slope
 
 
 def _limit(story: Story, path: _Path, quantity: Term, rising: bool) -> Any:
@@ -201,11 +210,11 @@ def _limit(story: Story, path: _Path, quantity: Term, rising: bool) -> Any:
     return story.phrase("${} → ∞$" if rising else "${} → 0$", quantity)
 
 
-def way_out(story: Story, chart: Chart, context: Context, variables: tuple[Symbol, ...], direction: Point) -> Phrase:
+def way_out(story: Story, chart: Chart, orthant: Orthant, direction: Point) -> Phrase:
     """As in "as σ → 0 with τ ≍ σ²"."""
-    path = _Path(chart, Orthant(context, variables), direction)
+    path, context, variables = _Path(chart, orthant, direction), orthant.context, orthant.variables
     moves = list(dict((*path.moves(), *path.approaches(filter(is_short, chart.edges)))).items())
-    moves = moves or list(path.approaches(chart.edges))[:1]
+    moves = moves or list(islice(chain(path.approaches(chart.edges), path.vanishing((*chart.sums, *chart.edges))), 1))
     leading = [(quantity, slope) for quantity, slope in moves if context.entails(slope.differs(0))]
     if not leading:
         return story.phrase("along the ray $({})$ in the variables $({})$", list(direction), list(variables))

@@ -8,6 +8,7 @@ from typing import Any
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.cone import Analysis, Test, analyse, by_cones
+from propriety.kernel.multivariate.estimates import Orthant
 from propriety.kernel.multivariate.fans import Point
 from propriety.kernel.multivariate.sizes import Size
 from propriety.kernel.theorem import Theorem
@@ -172,13 +173,14 @@ def _by_cones(story: Story, theorem: Theorem[Mass]) -> None:
     if analysis.size is None:
         story.say("The integrand vanishes here.")
         return
+    orthant = Orthant(context, analysis.variables)
     _compare(story, theorem, analysis.size, analysis)
     if analysis.growth is not None:
         direction = analysis.growth.direction
         cite(story, "cone theorem", _CONE_THEOREM)
         lemma = cite(story, "test for a rising exponent", _GROWTH)
         story.say("The exponent grows as a power along {}, so by {} the mass is infinite.", _vector(direction), lemma)
-        way = way_out(story, chart, context, analysis.variables, direction)
+        way = way_out(story, chart, orthant, direction)
         story.escape(theorem, theorem.claim.infinite, "{}", way)
         return
     rays = [test for test in analysis.tests if not test.logarithmic]
@@ -199,4 +201,4 @@ def _by_cones(story: Story, theorem: Theorem[Mass]) -> None:
     for test in analysis.tests:
         if not test.slow and context.allows(~test.condition):
             direction = tuple(sum(c[1:], c[0]) for c in zip(*(ray.direction for ray in test.rays), strict=True))
-            story.escape(theorem, ~test.condition, "{}", way_out(story, chart, context, analysis.variables, direction))
+            story.escape(theorem, ~test.condition, "{}", way_out(story, chart, orthant, direction))

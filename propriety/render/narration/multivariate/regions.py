@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from propriety.kernel import integrals, ranges, structure
@@ -150,7 +151,7 @@ def _unroll(story: Story, theorem: Theorem[Mass]) -> None:
         if len(masses) > 1:
             story.paragraph()
         story.say("Take the term with ${} = {}$.", symbol, value[symbol])
-        at = Chart({x: substitute(term, value) for x, term in chart.values.items()}, chart.inverse, chart.edges)
+        at = replace(chart, values={x: substitute(term, value) for x, term in chart.values.items()})
         with using(story, at), story.aside() as blocks:
             name_integrand(story, mass.claim.subject)
             story.tell(mass)
