@@ -14,7 +14,7 @@ from propriety.api.search.workers import Stopped, checkpoint, run_tasks, usable_
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.readers.stan import read_stan
-from propriety.strategies.models.search import TACTICS
+from propriety.strategies.models.search import TACTICS, apply_tactic
 from propriety.terms import TRUE
 
 TIMEOUT = 5
@@ -117,7 +117,7 @@ def findings(text, report=lambda found: None):
     context, model, found = Context(), read_stan(text, {}).model, defaultdict(list)
     for tactic in TACTICS:
         with suppress(Refusal):
-            if theorem := tactic(context, model):
+            if theorem := apply_tactic(context, model, tactic, TACTICS):
                 for name in ("finite", "infinite", "positive", "zero"):
                     if getattr(theorem.claim, name) is TRUE:
                         found[name].append(tactic.__name__)

@@ -1,12 +1,10 @@
 """Restating a model, and handing small blocks of it to the engine for formulas."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
-from propriety.kernel import structure
-from propriety.kernel.claims import Mass
+from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.models import changes, formulas, likelihoods, residuals
 from propriety.kernel.models.algebra.polynomials import polynomials_of
@@ -16,7 +14,7 @@ from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, add, below, is_op, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import allocations, steps
+from propriety.strategies.models import steps
 from propriety.strategies.models.above import upper
 from propriety.strategies.search import reduce_with, splitting
 
@@ -28,16 +26,10 @@ FEW_FUNCTIONS, MAX_FUNCTIONS = 6, 15
 _SPECIAL = frozenset(("exp", "inv_logit", "Phi", "tanh", "sin", "cos", "atan", "max", "min", "log_sum_exp"))
 
 
-def _start_again(context: Context, model: Model, without: Collection[object] = ()) -> Theorem[Mass]:
-    from propriety.strategies.models.search import TACTICS, solve_model  # It lists the tactics of this module.
-
-    return solve_model(context, model, [tactic for tactic in TACTICS if tactic not in without])
-
-
-def by_recognition(context: Context, model: Model) -> Theorem[Mass] | None:
-    """Put together likelihoods that were written term by term, and start again."""
+def by_recognition(context: Context, model: Model) -> Theorem[Reduction] | None:
+    """Put together likelihoods that were written term by term."""
     groups = tuple(_written_out(context, model))
-    return steps.then(context, likelihoods.recognise_counts(context, model, groups), _start_again) if groups else None
+    return likelihoods.recognise_counts(context, model, groups) if groups else None
 
 
 def _written_out(context: Context, model: Model) -> Iterator[tuple[tuple[int, ...], int]]:
@@ -56,20 +48,18 @@ def _written_out(context: Context, model: Model) -> Iterator[tuple[tuple[int, ..
         free = i + 1
 
 
-def by_residuals(context: Context, model: Model) -> Theorem[Mass] | None:
-    """Put location-scale densities that were written out in the table's form, and start again."""
+def by_residuals(context: Context, model: Model) -> Theorem[Reduction] | None:
+    """Put location-scale densities that were written out in the table's form."""
     ranges = domain_ranges(context, model)
     logs = ((i, f.log) for i, f in enumerate(model.factors) if varies(f.log) and not is_op(f.log, "density"))
     indices = tuple(i for i, log in logs if residuals.densities_in(ranges, log))
-    return (
-        steps.then(context, residuals.recognise_residuals(context, model, indices), _start_again) if indices else None
-    )
+    return residuals.recognise_residuals(context, model, indices) if indices else None
 
 
-def by_conjugacy(context: Context, model: Model) -> Theorem[Mass] | None:
-    """Integrate out latent probabilities and rates, and start again on what is left."""
+def by_conjugacy(context: Context, model: Model) -> Theorem[Reduction] | None:
+    """Integrate out latent probabilities and rates."""
     latent = tuple(_conjugates(context, model))
-    return steps.then(context, changes.integrate_conjugates(context, model, latent), _start_again) if latent else None
+    return changes.integrate_conjugates(context, model, latent) if latent else None
 
 
 def _conjugates(context: Context, model: Model) -> Iterator[tuple[int, tuple[int, ...]]]:
@@ -88,13 +78,9 @@ def _conjugates(context: Context, model: Model) -> Iterator[tuple[int, tuple[int
                     yield k, tuple(indices)
 
 
-def by_unfolding(context: Context, model: Model) -> Theorem[Mass] | None:
-    """Write simplexes and small matrices in real coordinates, and start again."""
-    if not can_unfold(model):
-        return None
-    # Whether a component collapses does not depend on the coordinates of its weight.
-    again = partial(_start_again, without=(allocations.by_collapse, allocations.by_collapsing_state))
-    return steps.then(context, changes.unfold(context, model), again)
+def by_unfolding(context: Context, model: Model) -> Theorem[Reduction] | None:
+    """Write simplexes and small matrices in real coordinates."""
+    return changes.unfold(context, model) if can_unfold(model) else None
 
 
 def can_unfold(model: Model) -> bool:
@@ -108,7 +94,7 @@ def by_count_bounds(context: Context, model: Model) -> Theorem[Mass] | None:
     return steps.then(context, changes.bound_counts(context, model, counts), upper.bound_above)
 
 
-def by_formula(context: Context, model: Model) -> Theorem[Mass] | None:
+def by_formula(context: Context, model: Model) -> Theorem[Mass] | Theorem[Reduction] | None:
     from propriety.strategies.posterior import solve_posterior
 
     if model.parameters and _is_small(model) and (len(model.parameters) < 3 or not any(_blocks(model))):
@@ -117,9 +103,7 @@ def by_formula(context: Context, model: Model) -> Theorem[Mass] | None:
         )
     for block in _blocks(model):
         if len(block) <= MAX_VARIABLES:
-            reduction = formulas.split_blocks(context, model, block)
-            parts = tuple(_start_again(context, part) for part in reduction.claim.parts)  # type: ignore[arg-type]
-            return structure.by_reduction(context, reduction, parts)
+            return formulas.split_blocks(context, model, block)
     return None
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import inf
+from typing import Any
 
 from propriety.kernel import structure
-from propriety.kernel.claims import Mass
+from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.models import generic_data, support
 from propriety.kernel.models.enclosure.ranges import domain_ranges
@@ -17,10 +18,11 @@ from propriety.strategies.models import allocations, formulas, steps
 from propriety.strategies.models.above import comparisons, linear, misfits, misses, overlap, processes, upper
 from propriety.strategies.models.below import curves, escapes, separation
 from propriety.strategies.models.reading import points
-from propriety.strategies.search import is_settled, says_nothing
+from propriety.strategies.search import is_settled, reduce_with, says_nothing
 from propriety.terms import FALSE
 
-Tactic = Callable[[Context, Model], "Theorem[Mass] | None"]
+# A tactic that only restates the model returns the reduction, and the search starts again on its parts.
+Tactic = Callable[[Context, Model], "Theorem[Mass] | Theorem[Reduction] | None"]
 
 # Cheap and common first. The searches for curves, and those that start again on a restated model, are the slowest.
 TACTICS: list[Tactic] = [
@@ -59,12 +61,23 @@ TACTICS: list[Tactic] = [
     formulas.by_unfolding,
     formulas.by_formula,
 ]
+# Whether a component collapses does not change when the model is restated.
+_ONCE = (allocations.by_collapse, allocations.by_collapsing_state)
 
 
 def solve_model(context: Context, model: Model, tactics: Sequence[Tactic] = TACTICS) -> Theorem[Mass]:
     """All that can be proved of a model's mass. What is left open comes with its obstacle."""
     with uncollected():
         return _narrowed(context, model, partial(_solve, tactics=tactics))
+
+
+def apply_tactic(context: Context, model: Model, tactic: Tactic, tactics: Sequence[Tactic]) -> Theorem[Mass] | None:
+    theorem: Any = tactic(context, model)
+    if theorem is not None and isinstance(theorem.claim, Reduction):
+        tried = tactics[: tactics.index(tactic)]
+        again = [other for other in tactics if not (other in _ONCE and other in tried)]
+        return reduce_with(context, theorem, partial(solve_model, tactics=again))
+    return theorem  # type: ignore[no-any-return]
 
 
 def _narrowed(context: Context, model: Model, finish: steps.Finish) -> Theorem[Mass]:
@@ -82,7 +95,7 @@ def _solve(context: Context, model: Model, tactics: Sequence[Tactic]) -> Theorem
     obstacles: list[str] = []
     for tactic in tactics:
         try:
-            theorem = tactic(context, model)
+            theorem = apply_tactic(context, model, tactic, tactics)
         except Refusal as refusal:
             obstacles.append(str(refusal))
             continue

@@ -133,12 +133,15 @@ def as_squares(context: Context, model: Model) -> Theorem[Reduction] | None:
     """Rewrite a statement that is a quadratic form, but not yet a sum of squares."""
     ranges = domain_ranges(context, model)
     statements: defaultdict[int, list[int]] = defaultdict(list)
-    for i, factor in enumerate(model.factors):
-        log: Any = factor.log
-        if is_op(log, "mul", "div", "dot") and not rows_of(ranges, log):
-            parts = (part for part in below((log,), _Scales(ranges.positive)) if part.op != "unknown")
-            if any(not ranges.positive(x) for x in unknowns(log)) and all(part.op in _POLYNOMIAL for part in parts):
-                statements[id(factor.place)].append(i)
+    products = {i: f.log for i, f in enumerate(model.factors) if is_op(f.log, "mul", "div", "dot")}
+    products = {i: log for i, log in products.items() if not rows_of(ranges, log)}
+    others = set[Any]()  # what is not a polynomial, apart from positive scales
+    for part in below(products.values(), _Scales(ranges.positive)):
+        if part.op != "unknown" and (part.op not in _POLYNOMIAL or not others.isdisjoint(part.args)):
+            others.add(part)
+    for i, log in products.items():
+        if log not in others and any(not ranges.positive(x) for x in unknowns(log)):
+            statements[id(model.factors[i].place)].append(i)
     for indices in statements.values():
         with suppress(Refusal):
             reduction = squares.complete_squares(context, model, tuple(indices))
