@@ -18,8 +18,7 @@ from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.strategies.limits.questions import solve_comparison, solve_failure
 from propriety.strategies.limits.tables import tabulate
 from propriety.terms import HALF, ONE, TRUE, ZERO, Symbol
-from tests.kernel.limits.instances import family as family_of
-from tests.kernel.limits.instances import problem, refuses
+from tests.kernel.limits.instances import family, problem, refuses
 from tests.notation import integral, term
 
 T, N, A = Symbol("t"), Symbol("n"), Symbol("a")
@@ -83,10 +82,10 @@ def test_summed_data_have_whole_limits():
 
 
 def test_the_index_of_a_subsequence_is_not_the_point_that_is_approached():
-    family = Measures(Space(Variable(T)), End(N, A, 1), term("exp(-n*t^2)"))
+    measures = Measures(Space(Variable(T)), End(N, A, 1), term("exp(-n*t^2)"))
     with pytest.raises(Refusal, match="must be new"):
-        priors.subsequence(Context(), family, A + 1 / A, A)
-    assert priors.subsequence(Context(), replace(family, end=End(N, ZERO, 1)), 1 / A, A).end.variable is A
+        priors.subsequence(Context(), measures, A + 1 / A, A)
+    assert priors.subsequence(Context(), replace(measures, end=End(N, ZERO, 1)), 1 / A, A).end.variable is A
 
 
 def quantity(context, space, name, position=0):
@@ -165,15 +164,15 @@ def test_a_claimed_limit_must_be_a_measure(claim):
 
 
 def test_a_claimed_limit_must_not_vanish_at_some_parameters():
-    family = {"density": "exp(-t^2/n)", "over": ["t"], "as": "n -> oo"}
-    assert verify(family | {"given": ["a > 0"]}, claim="limit = a").claim == "verified"
-    assert verify(family | {"given": ["a >= 0"]}, claim="limit = a").claim == "refuted"
+    keys = {"density": "exp(-t^2/n)", "over": ["t"], "as": "n -> oo"}
+    assert verify(keys | {"given": ["a > 0"]}, claim="limit = a").claim == "verified"
+    assert verify(keys | {"given": ["a >= 0"]}, claim="limit = a").claim == "refuted"
 
 
-@pytest.mark.parametrize("family", ["exp(n^2*sin(log(n) + t) - n*t^2)", "exp(n^2*cos(t + 2*pi*n) + n*t)"])
-def test_a_wave_that_travels_is_not_taken_for_a_constant(family):
+@pytest.mark.parametrize("density", ["exp(n^2*sin(log(n) + t) - n*t^2)", "exp(n^2*cos(t + 2*pi*n) + n*t)"])
+def test_a_wave_that_travels_is_not_taken_for_a_constant(density):
     """The first has peaks that move for ever. For whole n, the second has the same peaks at each step."""
-    assert limit(family, "t", "n -> oo").verdict == "undecided"
+    assert limit(density, "t", "n -> oo").verdict == "undecided"
 
 
 def test_terms_that_share_a_rank_do_not_cancel():
@@ -223,7 +222,7 @@ def test_measures_that_are_infinite_on_one_compact_set_do_not_converge(finite, i
 
 
 def test_a_wave_that_travels_in_an_exponent_is_not_taken_for_a_constant():
-    refuses(peaks.tilted, family_of("exp(n^(3 + sin(t + log(n))) - n*(t - 1)^2)"), ONE, match="stay bounded")
+    refuses(peaks.tilted, family("exp(n^(3 + sin(t + log(n))) - n*(t - 1)^2)"), ONE, match="stay bounded")
 
 
 def test_a_distance_that_wobbles_has_no_plain_order():

@@ -272,7 +272,7 @@ def _piles_up(story: Story, theorem: Theorem[Peak]) -> None:
         story.tell(inner)
     story.tell(limit)
     story.say(
-        "Each measure is finite near that point. By Fatou's lemma, the scaled mass of any neighbourhood of it tends to "
-        "infinity, while that of a compact set without it stays bounded."
+        "The measures are all finite on one neighbourhood of that point. By Fatou's lemma, the scaled mass of any "
+        "neighbourhood of it tends to infinity, while that of a compact set without it stays bounded."
     )
     _so(story, theorem)
