@@ -1,6 +1,6 @@
 """The search for a verdict on a model: each tactic in turn, until the mass is known to be finite or not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from math import inf
 from typing import Any
@@ -13,7 +13,7 @@ from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, below, sub, uncollected
-from propriety.model.model import Model
+from propriety.model.model import Factor, Model
 from propriety.strategies.models import allocations, formulas, steps
 from propriety.strategies.models.above import comparisons, linear, misfits, misses, overlap, processes, upper
 from propriety.strategies.models.below import curves, escapes, separation
@@ -61,6 +61,8 @@ TACTICS: list[Tactic] = [
     formulas.by_unfolding,
     formulas.by_formula,
 ]
+# A term that is not understood leaves positivity open, and so the verdict. These may still show the mass to be finite.
+_WHATEVER_THE_TERMS = (linear.by_ranks, upper.bound_above, upper.by_peaks, comparisons.by_comparison)
 # Whether a component collapses does not change when the model is restated.
 _ONCE = (allocations.by_collapse, allocations.by_collapsing_state)
 
@@ -91,6 +93,9 @@ def _solve(context: Context, model: Model, tactics: Sequence[Tactic]) -> Theorem
         return zero
     if (restated := comparisons.as_squares(context, model)) is not None:
         return steps.then(context, restated, partial(_solve, tactics=tactics))
+    ranges = domain_ranges(context, model)
+    if _not_understood(factor for factor in model.factors if not ranges(factor.log).total):
+        tactics = [tactic for tactic in tactics if tactic in _WHATEVER_THE_TERMS]
     found: list[Theorem[Mass]] = []
     obstacles: list[str] = []
     for tactic in tactics:
@@ -120,7 +125,7 @@ def _solve(context: Context, model: Model, tactics: Sequence[Tactic]) -> Theorem
         except Refusal as refusal:
             obstacles.insert(0, str(refusal))
     if obstacles:
-        found.append(structure.unknown(context, model, _not_understood(model) or obstacles[0]))
+        found.append(structure.unknown(context, model, _not_understood(model.factors) or obstacles[0]))
     return steps.gathered(context, model, found)
 
 
@@ -136,9 +141,9 @@ def _without_mass(context: Context, model: Model) -> Theorem[Mass] | None:
     return None
 
 
-def _not_understood(model: Model) -> str:
+def _not_understood(factors: Iterable[Factor]) -> str:
     seen: set[Node] = set()
-    for factor in model.factors:
+    for factor in factors:
         for part in below((factor.log,), seen):
             if part.op == "opaque":
                 return str(part.args[0]) + (
