@@ -131,6 +131,17 @@ def require_defined(node: Node, context: Context, continuous: frozenset[Symbol] 
     return context
 
 
+def has_defined_parts(term: Term, context: Context, *apart_from: Symbol) -> bool:
+    """Whether each part that is free of these symbols is defined, whatever branch or aggregate it stands in."""
+    try:
+        for part in term.walk():
+            if part.symbols <= term.symbols and not part.mentions(*apart_from):
+                require_defined(part, context)
+    except Refusal:
+        return False
+    return True
+
+
 def is_meaningful(condition: Condition, context: Context) -> bool:
     """Whether each comparison is defined wherever the parts beside it leave the condition open.
 

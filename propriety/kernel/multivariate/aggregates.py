@@ -25,6 +25,7 @@ from propriety.terms import (
     Symbol,
     Term,
     add,
+    all_of,
     as_term,
     base_and_exponent,
     call,
@@ -39,7 +40,8 @@ if TYPE_CHECKING:
 
 
 def _open(whole: Aggregate, orthant: Orthant, *avoid: Term) -> tuple[Symbol, Term, Orthant]:
-    index, body, inside = open_range(whole, orthant.variables, orthant.context, *avoid)
+    domain = all_of(x > 0 for x in orthant.variables)
+    index, body, inside = open_range(whole, orthant.variables, orthant.context, *avoid, domain=domain)
     return index, body, orthant.within(inside)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from propriety.kernel.analysis.domains import is_meaningful
+from propriety.kernel.analysis.domains import has_defined_parts, is_meaningful
 from propriety.kernel.analysis.simplify import open_aggregate, over_same_range
 from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
@@ -12,6 +12,7 @@ from propriety.terms import (
     ZERO,
     Add,
     Aggregate,
+    Condition,
     Symbol,
     Term,
     add,
@@ -48,14 +49,16 @@ def has_fixed_range(whole: Aggregate, variables: Iterable[Symbol]) -> bool:
 
 
 def open_range(
-    whole: Aggregate, variables: Iterable[Symbol], context: Context, *avoid: Term
+    whole: Aggregate, variables: Iterable[Symbol], context: Context, *avoid: Term, domain: Condition = TRUE
 ) -> tuple[Symbol, Term, Context]:
     """As `open_aggregate`, for a range that the variables do not move. An empty range has the unit for its term: what
-    is defined or proved only within the range, such as 1/J, must not be taken out of it."""
+    is defined or proved only within the range, such as 1/J, must not be taken out of it. A condition on the index may
+    leave the range empty unasked, but only if all that could be taken out is defined on the variables' domain."""
     if not has_fixed_range(whole, variables):
         raise Refusal(f"the range of {whole} varies")
     index, body, inside = open_aggregate(whole, context, *avoid)
-    if whole.kind == "Max" or context.decide(whole.upper >= whole.lower):
+    harmless = whole.only is TRUE or has_defined_parts(body, context.assume(domain), index)
+    if whole.kind == "Max" or context.decide(whole.upper >= whole.lower if harmless else size(whole) >= 1):
         return index, body, inside
     return index, ZERO if whole.kind == "Sum" else ONE, context
 

@@ -10,11 +10,11 @@ from propriety.kernel.context import Context
 from propriety.kernel.multivariate import bounds, elimination, marginals
 from propriety.kernel.multivariate.conjugate import conjugate
 from propriety.kernel.multivariate.estimates import Orthant
-from propriety.kernel.multivariate.linearity import total_over
+from propriety.kernel.multivariate.linearity import open_range, total_over
 from propriety.kernel.multivariate.rewriting import _rationalised
-from propriety.kernel.refusals import Refusal
+from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.strategies.integrals import solve_integral
-from propriety.terms import NEGATIVE, ONE, Aggregate, Symbol, fresh_index, substitute
+from propriety.terms import NEGATIVE, ONE, Aggregate, Symbol, aggregate, fresh_index, substitute
 from tests.notation import condition, integral, term
 
 X, Y, T, C = Symbol("x"), Symbol("y"), Symbol("t"), Symbol("c")
@@ -102,6 +102,27 @@ def test_nothing_undefined_is_taken_out_of_an_empty_sum_or_product(density, over
     mass, claim = solve_integral(context, whole).claim, condition(claim, ["J"])
     assert context.entails((mass.proper & claim) | (mass.improper & ~claim))
     assert not context.allows(mass.proper & ~claim)
+
+
+def test_a_power_that_is_undefined_without_factors_does_not_cancel_their_count():
+    count = "Count(y[i] > 0, (i, 1, J))"
+    product = f"Product(Piecewise((1 + x^(1/{count}^2), y[j] > 0), (1, true)), (j, 1, J))"
+    context, whole = integral(f"(1 + x + z)^(-a)*{product}^{count}", "x > 0", "z > 0", given=["J >= 1"])
+    mass = solve_integral(context, whole).claim
+    assert context.entails(mass.proper | ~condition(f"a > 2 and {count} == 0", ["J"]))
+    assert context.entails(mass.improper | ~condition(f"a <= 3 and {count} >= 1", ["J"]))
+
+
+@pytest.mark.parametrize("undefined", ["x^(1/b)", "1/(b*x + b)", "log(b)"])
+def test_a_condition_on_the_index_may_empty_a_range_only_if_its_parts_stay_defined(undefined):
+    def opened(body):
+        only = substitute(condition("b*y[j] > 0", ["j"]), {Symbol("j", True): LIKE_AN_INDEX})
+        whole = aggregate("Product", term(body), LIKE_AN_INDEX, ONE, term("J", ["J"]), only)
+        return open_range(whole, (X,), Context(condition("J >= 1", ["J"]), condition("b >= 0")), domain=X > 0)[1]
+
+    assert opened("x^b + 1/x") is term("x^b + 1/x")
+    with pytest.raises(Undetermined):
+        opened(undefined)
 
 
 def test_nothing_undefined_is_taken_out_of_a_sum_over_some_indices():
