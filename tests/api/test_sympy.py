@@ -110,3 +110,9 @@ def test_steps_and_intervals():
 @pytest.mark.filterwarnings("ignore:density")
 def test_a_primed_symbol_does_not_take_the_name_that_a_string_uses():
     assert derive(exp(-(Symbol("x'") ** 2)) / x**2, over="0 < x < 1").verdict == "improper"
+
+
+def test_a_maximum_within_a_sum_can_be_compared():
+    result = derive("x^(-a - Sum(1/(j + Max(y[i]^2, (i, 1, J))), (j, 1, J)))", "x > 1", given="J >= 1")
+    assert result.proper.lhs == Symbol("a")
+    assert result.proper.rhs.has(sp.Lambda)

@@ -72,6 +72,6 @@ def _aggregate(whole: terms.Aggregate, symbols: Mapping[str, Any]) -> Any:
     body, only = (to_sympy(part, {**symbols, whole.index.name: index}) for part in (whole.body, whole.only))
     lower, upper = to_sympy(whole.lower, symbols), to_sympy(whole.upper, symbols)
     if whole.kind not in ("Sum", "Product"):  # SymPy's Max takes no range, so this is a function that it does not know
-        return sympy.Function(whole.kind)(sympy.Lambda(index, sympy.Piecewise((body, only))), lower, upper)
+        return sympy.Function(whole.kind, real=True)(sympy.Lambda(index, sympy.Piecewise((body, only))), lower, upper)
     unit = int(whole.kind == "Product")
     return getattr(sympy, whole.kind)(sympy.Piecewise((body, only), (unit, True)), (index, lower, upper))
