@@ -129,7 +129,7 @@ def _evaluate(family: str, suffix: str, use: Use, run: Run, *arguments: Value) -
         logs.append(log := total(over_all(term if operation == "density" else edges.tail(run, term))))
         support = edges.support(term)
         if operation != "density" or type(support) is not Node:
-            run.require_each(over_all(support), edges.OUTSIDE)
+            run.require_each(over_all(support), edges.INVALID)
         elif type(log) is Node:
             run.supports[log] = apply("defined", total(over_all(apply("require", support)))) if plate else support
         run.may_throw(log)

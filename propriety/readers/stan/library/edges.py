@@ -9,7 +9,7 @@ from propriety.readers.stan.library.scalars import is_minus_infinity
 from propriety.readers.stan.runtime.run import Run
 from propriety.readers.stan.runtime.values import NotUnderstood
 
-OUTSIDE = "a variate is outside the support of its distribution"
+INVALID = "a distribution is given a variate or an argument that Stan rejects"
 ON_LINK_SCALE = {"poisson_log": "poisson", "bernoulli_logit": "bernoulli"}
 # Outside the support Stan gives these a density of zero. For every other it rejects the point.
 _ZERO_OUTSIDE = frozenset(
@@ -98,7 +98,7 @@ def check_dropped(run: Run, terms: Sequence[Node], differentiated: bool) -> None
     if family == "multi_normal_cholesky" and _has_fixed_bad_diagonal(run, terms[0].args[3]):
         raise NotUnderstood("a Cholesky factor has a diagonal that is not positive, whose logarithm Stan may drop")
     if family in _REJECTS_ZERO:  # Checks are never dropped.
-        run.require(all(term.args[1] != 0 for term in terms), OUTSIDE)
+        run.require(all(term.args[1] != 0 for term in terms), INVALID)
 
 
 def _has_fixed_power_of_zero(term: Node) -> bool:
