@@ -74,6 +74,8 @@ def excess(density: Term, series: Series, values: dict[str, Any], digits: int) -
         steady = {m: c for m, c in series.terms.items() if not oscillates(c)}
         main = mpmath.fsum(evaluate(c * as_function(m, T), values) for m, c in steady.items())
         rest = mpmath.fsum(evaluate(as_function(m, T), values) for m in series.monomials if m not in steady)
+        if 0 < rest < mpmath.mpf(10) ** (10 - digits):  # below the rounding of a logarithm near zero
+            return mpmath.nan
         return abs(mpmath.log(abs(evaluate(density, values))) - main) / (rest or mpmath.mpf(10) ** -40)
 
 

@@ -147,13 +147,14 @@ def _kinks(term: Term, x: Symbol) -> Iterator[Term]:
 
 
 def lemmas_in_argument(context: Context, variable: Variable, term: Term) -> Lemmas:
-    """With a function's positive argument as the variable, if it is not linear. Recurrences need that."""
+    """With the positive argument of a recurrent or periodic function as the variable, if it is not linear."""
     x, inside = variable.symbol, context.assume(variable.domain)
-    calls = (node for node in term.walk() if isinstance(node, Call) and node.symbols <= term.symbols)
-    arguments = [c.arguments[-1] for c in calls if c.name not in ("log", "Abs", "Max", "Min") and c.mentions(x)]
+    calls = (node for node in unfold(term).walk() if isinstance(node, Call) and node.symbols <= term.symbols)
+    arguments = [c.arguments[-1] for c in calls if c.name in (*_RECURRENT, "gamma", "sin", "cos") and c.mentions(x)]
     if not arguments or linear(least := min(arguments, key=_size), x) or not inside.entails(least > 0):
         return ()
-    value = least / abs(coefficient_and_rest(least)[0])
+    multiple, rest = coefficient_and_rest(least)
+    value = rest if multiple > 0 else -rest
     u = Variable(fresh_symbol(term, *inside.symbols), ZERO)
     held = context.assume(u.domain)
     with suppress(Refusal):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.domains import has_defined_parts
 from propriety.kernel.analysis.simplify import open_aggregate, over_same_range, simplify
 from propriety.kernel.asymptotics import running
 from propriety.kernel.asymptotics.monomials import EXP, LEVELS, Monomial, T, exponential_of, logarithm_of, ratio
@@ -90,14 +90,9 @@ def _holds_when_empty(general: Series, index: Symbol, context: Context) -> bool:
     """Whether the sum's expansion still means something, namely zero, if no index takes part."""
     if any(m.mentions(index, EXP) for m in general.monomials):
         return False
-    try:
-        for term in (*general.monomials, *general.terms.values()):
-            for part in term.walk():
-                if part.symbols <= term.symbols and not part.mentions(index, *LEVELS):
-                    require_defined(part, context)
-    except Refusal:
-        return False
-    return True
+    return all(
+        has_defined_parts(part, context, index, *LEVELS) for part in (*general.monomials, *general.terms.values())
+    )
 
 
 def _sum_of_term(
