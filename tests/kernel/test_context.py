@@ -4,10 +4,12 @@ import pytest
 
 from benchmarks import entailment
 from propriety.kernel.arithmetic import solver
+from propriety.kernel.context import Context
 from propriety.readers.document import Text
 from propriety.readers.formula.parser import parse
 from propriety.readers.posterior import read_posterior
 from propriety.terms import canonical
+from tests.notation import condition
 
 RANGE = "(j, 1, n)"
 UNEQUAL = "n >= 2; y[j] > 0; y[1] != y[2]"
@@ -91,11 +93,30 @@ def test_an_undefined_term_does_not_make_the_hypotheses_contradictory():
         (f"y[j] == 0; a <= 0 or Sum(sqrt(a)*(sqrt(a) + y[j]), {RANGE}) > 0", "a >= 0"),
         (f"y[j] == 0; a == 0 or Sum((a + y[j])/a, {RANGE}) > 0", "a != 0"),
         (f"y[j] == 0; y[1] == 0 or Max(y[j]/y[1], {RANGE}) > 0", "a != 0"),
+        (f"y[j] == 0; y[1] == 0 or Count(y[j]/y[1] == 1, {RANGE}) > 0", "a != 0"),
+        (f"y[j] == 0; y[1] == 0 or Count(y[j]/y[1] != 1, {RANGE}) > 0", "a != 0"),
+        (f"y[j] == 0; y[1] == 0 or Max(Sum(y[j]/y[1], (i, 1, n)), {RANGE}) > 0", "a != 0"),
+        (f"y[j] == 0; y[1] == 0 or Max(Max(y[j]*(z[i]^2 + 1)/y[1], (i, 1, n)), {RANGE}) > 0", "a != 0"),
+        (f"y[j] == 0; a <= 0 or Sum(Sum(sqrt(a)*(sqrt(a) + y[1]*y[i]^2*y[j]^2), (i, 1, n)), {RANGE}) > 0", "a >= 0"),
     ],
 )
 def test_an_aggregate_says_nothing_where_its_term_is_undefined(given, goal, monkeypatch, forgetful):
     monkeypatch.setattr(solver, "has_example", lambda *_: False)
     assert not entails(f"n >= 1; {given}", goal)
+
+
+@pytest.mark.parametrize(
+    ("given", "goal", "true"),
+    [
+        ("a <= 0 or cosh(log(a)) > 1", "a >= 0", "a <= 0 or 2*cosh(log(a)) == a + 1/a"),
+        ("a >= 0 and (a == 0 or (1/a > 0 and zeta(1 + 1/a) > 1))", "a > 0", "a == 0 or zeta(1 + 1/a) > a"),
+    ],
+)
+def test_a_fact_cancels_nothing_that_is_undefined_in_an_argument(given, goal, true, monkeypatch, forgetful):
+    monkeypatch.setattr(solver, "has_example", lambda *_: False)
+    context = Context(condition(given))
+    assert context.entails(condition(true))
+    assert not context.entails(condition(goal))
 
 
 def test_no_sign_that_a_term_has_at_a_point_is_excluded():

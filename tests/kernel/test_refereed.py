@@ -107,6 +107,13 @@ def test_facts_say_nothing_where_a_denominator_vanishes(guarded):
     assert not context.entails(condition("a > 0"))
 
 
+def test_a_count_in_a_branch_that_is_not_taken_says_nothing():
+    ties = "Piecewise((Count(y[j]/y[1] == 1, (j, 1, J)), y[1] > 0), (0, true))"
+    found = verdict(f"x^(-1 - {ties})", "x > 1", ["J >= 1", "0 <= y[j] <= y[1] for j in 1..J", "y[1] >= 0"])
+    assert holds(found.proper, {"J": 2, "y": lambda j: 1})
+    assert not holds(found.proper, {"J": 2, "y": lambda j: 0})
+
+
 # This follows from the hypotheses wherever it is defined, and yet it implies that a is not zero.
 UNDEFINED_AT_ZERO = condition("a*Sum((y[j]^2 + 1)/a, (j, 1, J)) + Sum(z[j]^2, (j, 1, J)) > 0", ["J"])
 OCCUPIED = Context(condition("J >= 1", ["J"]))

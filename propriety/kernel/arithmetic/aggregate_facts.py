@@ -35,33 +35,51 @@ from propriety.terms import (
 )
 from propriety.terms.algebra import expand
 
+Indices = tuple[tuple[Symbol, Term], ...]
+
 
 def witness(role: str, *about: Term) -> Term:
     return Indexed(Symbol(f"#{role}", True), about)
 
 
 @remembered
-def _cancellable_parts_exist(node: Node, within_functions: bool) -> Condition:
-    """Nothing cancels between the inside of an aggregate and the outside."""
-    if isinstance(node, Aggregate) or (isinstance(node, Call) and not within_functions):
+def _parts_exist(node: Node, at: Indices, everywhere: bool) -> Condition:
+    """The roots, denominators and logarithms that could cancel exist, at these values of the enclosing indices.
+
+    Putting in a value can cancel them `everywhere` that the index reaches. Multiplying out enters only sums.
+    """
+    if isinstance(node, Aggregate):
+        if not (node.mentions(*dict(at)) if everywhere else node.kind == "Sum"):
+            return TRUE
+        index = witness("undefined", node, *dict(at).values())  # one at which they do not exist, if there is one
+        within = (*at, (node.index, index))
+        taken = implies(substitute(node.only, dict(within)), _parts_exist(node.body, within, everywhere))
+        in_range = (index >= substitute(node.lower, dict(at))) & (index <= substitute(node.upper, dict(at)))
+        limits = _parts_exist(node.lower, at, everywhere) & _parts_exist(node.upper, at, everywhere)
+        return limits & implies(in_range, _parts_exist(node.only, within, everywhere) & taken)
+    if isinstance(node, Call) and not everywhere:
         return TRUE
-    inner = all_of(_cancellable_parts_exist(child, within_functions) for child in node.children)
+    own: Condition = TRUE
     if isinstance(node, Call) and node.name == "log":
-        return inner & (node.arguments[0] > 0)
-    return inner & domain_of_power(node.base, node.exponent) if isinstance(node, Pow) and node.base is not E else inner
+        own = node.arguments[0] > 0
+    elif isinstance(node, Pow) and node.base is not E:
+        own = domain_of_power(node.base, node.exponent)
+    return all_of(_parts_exist(child, at, everywhere) for child in node.children) & substitute(own, dict(at))
+
+
+def _exists_at(whole: Aggregate, index: Term) -> Condition:
+    """The condition for the term at a particular index, and the test on that index, to mean what they say."""
+    return all_of(_parts_exist(part, ((whole.index, index),), True) for part in (whole.only, whole.body))
 
 
 def _member(whole: Aggregate, index: Term) -> tuple[Term, Condition]:
     """The term at a particular index, and the condition for it to be defined and to take part."""
     value, counted = term_at(whole, index)
-    return value, counted & substitute(_cancellable_parts_exist(whole.body, True), {whole.index: index})
+    return value, counted & _exists_at(whole, index)
 
 
 def _may_be_multiplied_out(whole: Aggregate) -> Condition:
-    """At every index: the witness is one at which a root or a denominator does not exist, if there is one."""
-    index = witness("undefined", whole)
-    exist = substitute(_cancellable_parts_exist(whole.body, False), {whole.index: index})
-    return implies(term_at(whole, index)[1], exist)
+    return _parts_exist(whole, (), False)
 
 
 def _is_count(whole: Aggregate) -> bool:
@@ -101,9 +119,10 @@ def _of_count(count: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condition
     yield implies((count < span), _in_range(count, outside) & ~term_at(count, outside)[1])
     for index in indices:
         counted = term_at(count, index)[1]
-        yield implies(counted, count >= 1) & implies(_in_range(count, index) & ~counted, count < span)
+        bounds = implies(counted, count >= 1) & implies(_in_range(count, index) & ~counted, count < span)
+        yield implies(_exists_at(count, index), bounds)
     for first, second in combinations(indices, 2):
-        yield implies(first.differs(second) & term_at(count, first)[1] & term_at(count, second)[1], count >= 2)
+        yield implies(first.differs(second) & _member(count, first)[1] & _member(count, second)[1], count >= 2)
 
 
 def _in_range(whole: Aggregate, index: Term) -> Condition:

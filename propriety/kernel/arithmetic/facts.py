@@ -57,6 +57,13 @@ def _powers_exist(term: Term) -> Condition:
     return _powers_exist(term.base) & domain_of_power(term.base, term.exponent) if isinstance(term, Pow) else inner
 
 
+def _logarithms_exist(term: Term) -> Condition:
+    """Those that taking the exponential of the term would cancel."""
+    parts = (coefficient_and_rest(summand)[1] for summand in summands(term))
+    inner = (part.arguments[0] for part in parts if isinstance(part, Call) and part.name == "log")
+    return all_of((u > 0) & _powers_exist(u) for u in inner)
+
+
 @remembered
 def facts_of(atom: Term) -> tuple[Condition, ...]:
     ends = None if atom.symbols else enclosure(atom)
@@ -88,7 +95,8 @@ def _facts_of(atom: Term) -> Iterator[Condition]:
             if (alike := function.same_sign(*arguments)) is not None:
                 found.append(same_sign(atom, alike))
             if function.definition:
-                found.append(atom.equals(function.definition(*arguments)))
+                exist = all_of(_powers_exist(argument) & _logarithms_exist(argument) for argument in arguments)
+                found.append(implies(exist, atom.equals(function.definition(*arguments))))
             domain = function.domain(*arguments)
             guard = domain if domain is TRUE else domain & all_of(map(_powers_exist, arguments))
             yield from (implies(guard, fact) for fact in found)  # apart, so that the linear ones can be used alone

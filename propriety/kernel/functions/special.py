@@ -214,7 +214,7 @@ SPECIAL = (
         "zeta",
         domain=lambda z: z > 1,
         same_sign=lambda _: ONE,
-        facts=lambda value, z: (value > 1, value > 1 / (z - 1), value < z / (z - 1)),
+        facts=lambda value, z: (value > 1, value * (z - 1) > 1, value * (z - 1) < z),
         monotone=-1,
         special_point=ONE,
         near_special_point=lambda _, __, z: Estimate(1 / (z - 1) + EULER, (z - 1,)),
