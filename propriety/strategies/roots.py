@@ -167,6 +167,8 @@ def solutions(term: Term, value: Term, x: Symbol, context: Context, fuel: int = 
             yield value
         case Add():
             inner = [term - value]
+        case Mul((Number() as multiple, *_)):
+            yield from solutions(term / multiple, value / multiple, x, context, fuel)
         case Mul():
             yield from _guessed_roots(term - value, x, context)
         case Pow(base, exponent) if not exponent.mentions(x):
