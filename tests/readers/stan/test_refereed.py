@@ -115,6 +115,12 @@ def test_whole_numbers_stay_whole(functions, power):
     assert verdict(ABOVE_ONE, f"target += -({power}) * log(a);", functions) == "improper"
 
 
+def test_the_old_maximum_of_two_reals_is_read_unless_the_program_has_its_own():
+    assert verdict("real a;", "target += -max(a, -a);") == "proper"
+    assert verdict("real a;", "target += -max(a, -a);", "real max(real x, real y) { return x; }") == "improper"
+    assert verdict(ABOVE_ONE, "target += -(max(3, 2) / 2) * log(a);") == "improper"
+
+
 def test_a_helper_that_ends_in_log_does_not_replace_stans_distribution():
     helper = "real exponential_log(real y, real rate) { return -y * y; }"
     assert verdict("real<upper=0> a;", "a ~ exponential(1);", helper) == "improper"

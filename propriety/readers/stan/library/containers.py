@@ -274,6 +274,7 @@ define("distance", "line line", "real", lambda x, y: sqrt(_squared_distance(x, y
 for _which, _empty in (("max", -math.inf), ("min", math.inf)):
     define(_which, "ints", "int", partial(_extreme, _which))
     define(_which, "flat", "real", partial(_extreme, _which, empty=_empty))
+    define(_which, "real real", "real", partial(apply, _which))  # old syntax
 define("log_sum_exp", "flat", "real", lambda x: log_sum_exp(*entries(x)))
 define("log_mix", "real real real", "real", lambda run, w, a, b: _mixture(run, [w, sub(1, w)], [a, b]), stateful=True)
 for _patterns in ("list list", "list lines"):
