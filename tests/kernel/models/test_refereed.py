@@ -7,7 +7,19 @@ import pytest
 from propriety import derive, terms
 from propriety.kernel import structure
 from propriety.kernel.context import Context
-from propriety.kernel.models import changes, cones, curves, designs, expectations, generic_data, priors, support
+from propriety.kernel.models import (
+    changes,
+    cones,
+    covariances,
+    curves,
+    designs,
+    expectations,
+    generic_data,
+    priors,
+    processes,
+    support,
+)
+from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.model import graph
 from propriety.readers.stan import read_stan
@@ -210,3 +222,21 @@ def test_a_shift_stays_where_the_rows_are_defined():
     assert shift("m").claim.relation == "at least"
     with pytest.raises(Refusal, match="defined"):
         shift("m + 0 * log(1 - m^2)")
+
+
+@pytest.mark.parametrize(("bound", "weight"), [("lower=0", "b"), ("upper=0", "-b")])
+def test_a_contrast_has_a_positive_variance_whatever_the_sign_of_a_parameter(bound, weight):
+    subject = model(
+        f"real<{bound}> b; real<lower=0> c; real<lower=0> s;",
+        f"[1, 2, 0]' ~ multi_normal([0, 0, 0]', add_diag({weight} * gp_exp_quad_cov({{0.0, 1, 3}}, 1, c), s));",
+    )
+    (rest,) = processes.bound_by_contrast(CONTEXT, subject, len(subject.factors) - 1, 1).claim.parts
+    (marginal,) = (factor.log for factor in rest.factors if graph.is_op(factor.log, "marginal"))
+    assert all(map(domain_ranges(CONTEXT, rest).positive, marginal.args[1:]))
+
+
+def test_an_empty_covariance_has_a_nugget_and_no_contrast():
+    subject = model("real x;", "vector[0] y; matrix[0, 0] K; y ~ multi_normal(y, K);")
+    assert not covariances.compare_with_nugget(CONTEXT, subject, (0,), True).claim.parts[0].factors
+    with pytest.raises(Refusal):
+        processes.bound_by_contrast(CONTEXT, subject, 0, 0)

@@ -122,7 +122,8 @@ def _embedded(
 def with_correlations(ranges: Ranges, spread: Node) -> Node:
     """An equal matrix, in which kernels that were written out with `exp` are marked as correlations."""
     polynomials, size = _polynomials(ranges), len(spread.args)
-    if not any(atom.op == "exp" for entry in spread.args[0].args[1:] for m in polynomials(entry) for atom, _ in m):
+    first_row = (entry for row in spread.args[:1] for entry in row.args[1:])
+    if not any(atom.op == "exp" for entry in first_row for m in polynomials(entry) for atom, _ in m):
         return spread
     on_diagonal = {atom for i, row in enumerate(spread.args) for m in polynomials(row.args[i]) for atom, _ in m}
     plain: defaultdict[tuple[int, int], list[Scalar]] = defaultdict(list)
