@@ -8,7 +8,7 @@ from propriety.kernel.context import Context
 from propriety.readers.document import Text
 from propriety.readers.formula.parser import parse
 from propriety.readers.posterior import read_posterior
-from propriety.terms import canonical
+from propriety.terms import Every, Or, Symbol, canonical
 from tests.notation import condition
 
 RANGE = "(j, 1, n)"
@@ -128,3 +128,15 @@ def test_no_sign_that_a_term_has_at_a_point_is_excluded():
 def test_a_number_too_large_for_a_float_has_a_sign():
     assert entails("a > 0", "a + 1e400 > 1")
     assert not entails("a > 0", "b + 1e400 > 1")
+
+
+def test_the_search_for_examples_loses_no_proof_to_rounding_or_to_a_distant_index():
+    assert entails("a >= 5", "exp(-a^3) + 1 > 1 - exp(-a^4) or b > 100")
+    assert entails("a >= 1", "log(a + 10^(-30)) > log(a) or b > 100")
+    assert entails("y[j]^3 > 1", "y[100] + y[101] > 2 or b > 100")
+
+
+def test_an_assumption_on_every_index_is_no_alternative():
+    j = Symbol("j", True)
+    with pytest.raises(TypeError):
+        solver._translate(Or((j > 0, Every((j,), j < 0))))

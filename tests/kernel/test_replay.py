@@ -3,17 +3,19 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from importlib import import_module
 from inspect import signature as parameters_of
-from types import UnionType
+from types import SimpleNamespace, UnionType
 from typing import Literal, Union, get_args, get_origin
 
 import pytest
 
 import propriety.kernel
-from propriety.kernel.claims import End
+from propriety.kernel import structure
+from propriety.kernel.claims import End, Holds, Integral, Mass
+from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.replay import Replay, conforms, signature
-from propriety.kernel.theorem import RULES, Theorem
-from propriety.terms import Symbol
+from propriety.kernel.theorem import RULES, Theorem, premise
+from propriety.terms import ONE, POSITIVE, Add, Relation, Symbol, aggregate
 
 X = {"term": 0}
 
@@ -105,3 +107,57 @@ def test_only_plain_values_can_be_made(saved):
 def test_only_rules_can_be_applied(name):
     with pytest.raises(Refusal):
         run().add_step({"rule": name, "context": 0, "arguments": []})
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        ({"rule": 5}, "name is malformed"),
+        ({"rule": "structure..unknown"}, "name is malformed"),
+        ({"rule": "missing.unknown"}, "kernel has no `missing"),
+        ({"context": False}, "does not come before it"),
+        ({"arguments": [{"within": ["problem"]}, "why", "more"]}, "wrong kind"),
+    ],
+)
+def test_a_malformed_step_is_refused_with_its_fault(step, words):
+    replay = run()
+    replay.roots = {"problem": Integral(Symbol("x"), ())}
+    good = {"rule": "structure.unknown", "context": 0, "arguments": [{"within": ["problem"]}, "why"]}
+    replay.add_step(good)
+    with pytest.raises(Refusal, match=words):
+        replay.add_step(good | step)
+
+
+def test_a_hypothesis_is_a_canonical_condition():
+    x, replay = Symbol("x"), run()
+    replay.roots = {"plain": x > 0, "written": Relation(Add((x, x)), POSITIVE)}
+    replay.add_context([None, {"within": ["plain"]}])
+    with pytest.raises(Refusal, match="not a condition"):
+        replay.add_context([None, X])
+    with pytest.raises(Refusal, match="canonical"):
+        replay.add_context([None, {"within": ["written"]}])
+
+
+def test_the_index_of_a_sum_cannot_be_referred_to():
+    j, replay = Symbol("j", True), run()
+    replay.roots = {"sum": aggregate("Sum", j**2, j, ONE, Symbol("n", True))}
+    assert replay.value({"within": ["sum", "lower"]}) is ONE
+    with pytest.raises(Refusal, match="index of a sum"):
+        replay.value({"within": ["sum", "body"]})
+
+
+def test_an_index_of_the_solver_cannot_be_an_argument():
+    replay = run()
+    replay.roots = {"problem": Integral(Symbol("#1"), ())}
+    with pytest.raises(Refusal, match="canonical"):
+        replay.add_step({"rule": "structure.unknown", "context": 0, "arguments": [{"within": ["problem"]}, "why"]})
+
+
+def test_a_premise_is_a_theorem_of_the_kind_that_is_asked_for():
+    context = Context()
+    theorem = structure.unknown(context, Integral(ONE, ()), "why")
+    assert premise(theorem, Mass, context) is theorem.claim
+    with pytest.raises(Refusal):
+        premise(theorem, Holds, context)
+    with pytest.raises(Refusal):
+        premise(SimpleNamespace(claim=theorem.claim, context=context), Mass, context)

@@ -73,3 +73,9 @@ def test_a_program_that_used_z3_ends_without_a_warning():
     program = f"from {z3_process.__name__} import session; print(session().ask({IMPOSSIBLE!r}))"
     finished = subprocess.run([sys.executable, "-X", "dev", "-c", program], capture_output=True, text=True)
     assert (finished.stdout, finished.stderr) == ("unsat\n", "")
+
+
+def test_a_missing_z3_is_named(own, monkeypatch):
+    monkeypatch.setattr(z3_process, "find_spec", lambda _: None)
+    with pytest.raises(FileNotFoundError, match="z3-solver"):
+        own.ask(POSSIBLE)

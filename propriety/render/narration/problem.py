@@ -44,7 +44,11 @@ def _set_out_posterior(posterior: Posterior, story: Story) -> None:
 def _continue_function(story: Story, theorem: Theorem[Reduction]) -> None:
     (continued,) = theorem.claim.parts
     if isinstance(continued, Posterior):
-        how = "the reflection formula and the defining product" if theorem.arguments[1] == "binomial" else "the reflection formula"
+        how = (
+            "the reflection formula and the defining product"
+            if theorem.arguments[1] == "binomial"
+            else "the reflection formula"
+        )
         story.say("By {}, the density is $${}$$.", how, Written(continued.density))
         story.introduce(canonical(continued.density), continued.variables, "g", "h", "q")
 
