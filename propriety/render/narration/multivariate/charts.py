@@ -48,6 +48,7 @@ from propriety.terms.algebra import as_fraction, expand, factorise, separate_sum
 
 MOST_PARTS = 10
 MOST_PARTS_SHOWN = 30
+MOST_PARTS_ESTIMATED = 150
 
 
 def is_short(node: Node, most: int = MOST_PARTS) -> bool:
@@ -140,7 +141,9 @@ class _Path:
         self.chart, self.orthant, self.direction = chart, orthant, direction
 
     def present(self, quantity: Term) -> Term:
-        return substitute(quantity, self.chart.values)
+        if not is_short(found := substitute(quantity, self.chart.values), MOST_PARTS_ESTIMATED):
+            raise Refusal("it is too long to be worth a remark")
+        return found
 
     def _size(self, term: Term) -> Size:
         """A whole variable less one has no exact size, but grows like the variable."""
