@@ -54,11 +54,6 @@ def reduce_with(context: Context, reduction: Theorem[Reduction], solve: Solve) -
     return structure.by_reduction(context, reduction, tuple(solve(context, part) for part in reduction.claim.parts))
 
 
-def open_region(mass: Mass) -> Condition:
-    """Where the mass is known neither to be proper nor to be improper."""
-    return ~mass.proper & ~mass.improper
-
-
 def is_settled(context: Context, theorem: Theorem[Mass]) -> bool:
     """Whether it is known everywhere if the mass is proper."""
     mass = theorem.claim
