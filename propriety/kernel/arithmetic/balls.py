@@ -32,6 +32,7 @@ _KNOWN = {
 _MAX_EXPONENT = 2000
 
 
+@remembered
 def _ball(term: Term) -> Any:
     from flint import arb, fmpq
 
@@ -44,6 +45,8 @@ def _ball(term: Term) -> Any:
             return _ball(base) ** _ball(exponent)
         case Call(name, arguments) if not _certainly(FUNCTIONS[name].domain(*arguments)):
             return arb.nan()  # FLINT's continuation would contradict what the table says of the function's sign
+        case Call(_, arguments) if not all(_ball(argument).is_finite() for argument in arguments):
+            return arb.nan()  # a definition could cancel what is undefined, as in sinh(log(-2))
         case Call(name, arguments) if (function := FUNCTIONS[name]).definition:
             return _ball(function.definition(*arguments))
         case Call(name, arguments) if ball := FUNCTIONS[name].ball:

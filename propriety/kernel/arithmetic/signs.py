@@ -207,7 +207,9 @@ class SignTable:
                 last = next((k for k, (_, condition) in enumerate(branches) if self.shows(condition)), len(branches))
                 return reduce(int.__or__, (self.signs(value) for value, _ in branches[: last + 1]))
             case Call(name, arguments) if define := FUNCTIONS[name].definition:
-                if FUNCTIONS[name].same_sign(*arguments) is None:
+                # A definition could cancel a part that is undefined, and then contradict the facts about the function.
+                partial = any(type(part) in (Pow, Call) for argument in arguments for part in argument.walk())
+                if not partial and FUNCTIONS[name].same_sign(*arguments) is None:
                     return self.signs(define(*arguments))
             case Aggregate():
                 return self.of_aggregate(term, self.signs(term.body))
