@@ -20,7 +20,7 @@ from _pytest.runner import runtestprotocol
 
 ROOT = Path(__file__).parent.parent
 KERNEL = ROOT / "propriety" / "kernel"
-TESTS_TRIED = 6
+TESTS_TRIED = 100
 TIMEOUT = 60
 
 
