@@ -20,7 +20,6 @@ from _pytest.runner import runtestprotocol
 
 ROOT = Path(__file__).parent.parent
 KERNEL = ROOT / "propriety" / "kernel"
-TESTS_TRIED = 100
 TIMEOUT = 60
 
 
@@ -118,7 +117,7 @@ class Audit:
         tripped: Any = run_task(partial(guards_tripped, session.items), 60 * TIMEOUT)
         narrowest_first = sorted(zip(session.items, tripped, strict=True), key=lambda pair: len(pair[1]))
         for number, guard in enumerate(GUARDS):
-            tests = [test for test, guards in narrowest_first if number in guards][:TESTS_TRIED]
+            tests = [test for test, guards in narrowest_first if number in guards]
             if all(run_task(partial(passes, test, number), TIMEOUT) is True for test in tests):
                 self.untested[guard] = "never alone" if tests else "never tripped"
         return True
