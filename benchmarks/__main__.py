@@ -11,7 +11,7 @@ for module, *arguments in (
     ["linear_models"],
     ["separation", *sys.argv[1:]],
     ["pymc_twins"],
-    ["peers", "--cases", "tests/strategies/univariate/cases.toml", "--every", "24"],
+    ["peers", "--cases", "tests/strategies/univariate/cases.toml", "--every", "32"],
 ):
     print(f"\n== {module}", *arguments, flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *arguments], check=True)
