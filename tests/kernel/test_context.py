@@ -110,6 +110,7 @@ def test_an_aggregate_says_nothing_where_its_term_is_undefined(given, goal, monk
     [
         ("a == -1 or sinh(log(-1/2)) <= -1", "a != -1", "sinh(log(2)) > 1/2"),
         ("a <= 0 or cosh(log(a)) > 1", "a >= 0", "a <= 0 or 2*cosh(log(a)) == a + 1/a"),
+        ("a < 0 or besseli(2, sqrt(a)) > 0", "a >= 0 or besseli(2, sqrt(a)) < 0", "a <= 0 or besseli(2, sqrt(a)) > 0"),
         ("a >= 0 and (a == 0 or (1/a > 0 and zeta(1 + 1/a) > 1))", "a > 0", "a == 0 or zeta(1 + 1/a) > a"),
     ],
 )

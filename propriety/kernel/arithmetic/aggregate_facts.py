@@ -8,7 +8,8 @@ the general term, which can cancel a root or a denominator, holds only where tha
 from collections.abc import Iterator
 from itertools import combinations
 
-from propriety.kernel.arithmetic.facts import domain_of_power, unmerged
+from propriety.kernel.arithmetic.facts import parts_exist, unmerged
+from propriety.kernel.arithmetic.facts import witness as witness
 from propriety.kernel.functions.entry import implies
 from propriety.terms import (
     ONE,
@@ -16,11 +17,6 @@ from propriety.terms import (
     Aggregate,
     Call,
     Condition,
-    E,
-    Indexed,
-    Node,
-    Pow,
-    Symbol,
     Term,
     aggregate,
     all_of,
@@ -35,51 +31,16 @@ from propriety.terms import (
 )
 from propriety.terms.algebra import expand
 
-Indices = tuple[tuple[Symbol, Term], ...]
-
-
-def witness(role: str, *about: Term) -> Term:
-    return Indexed(Symbol(f"#{role}", True), about)
-
-
-@remembered
-def _parts_exist(node: Node, at: Indices, everywhere: bool) -> Condition:
-    """The roots, denominators and logarithms that could cancel exist, at these values of the enclosing indices.
-
-    Putting in a value can cancel them `everywhere` that the index reaches. Multiplying out enters only sums.
-    """
-    if isinstance(node, Aggregate):
-        if not (node.mentions(*dict(at)) if everywhere else node.kind == "Sum"):
-            return TRUE
-        index = witness("undefined", node, *dict(at).values())  # one at which they do not exist, if there is one
-        within = (*at, (node.index, index))
-        taken = implies(substitute(node.only, dict(within)), _parts_exist(node.body, within, everywhere))
-        in_range = (index >= substitute(node.lower, dict(at))) & (index <= substitute(node.upper, dict(at)))
-        limits = _parts_exist(node.lower, at, everywhere) & _parts_exist(node.upper, at, everywhere)
-        return limits & implies(in_range, _parts_exist(node.only, within, everywhere) & taken)
-    if isinstance(node, Call) and not everywhere:
-        return TRUE
-    own: Condition = TRUE
-    if isinstance(node, Call) and node.name == "log":
-        own = node.arguments[0] > 0
-    elif isinstance(node, Pow) and node.base is not E:
-        own = domain_of_power(node.base, node.exponent)
-    return all_of(_parts_exist(child, at, everywhere) for child in node.children) & substitute(own, dict(at))
-
 
 def _exists_at(whole: Aggregate, index: Term) -> Condition:
     """The condition for the term at a particular index, and the test on that index, to mean what they say."""
-    return all_of(_parts_exist(part, ((whole.index, index),), True) for part in (whole.only, whole.body))
+    return all_of(parts_exist(part, ((whole.index, index),)) for part in (whole.only, whole.body))
 
 
 def _member(whole: Aggregate, index: Term) -> tuple[Term, Condition]:
     """The term at a particular index, and the condition for it to be defined and to take part."""
     value, counted = term_at(whole, index)
     return value, counted & _exists_at(whole, index)
-
-
-def _may_be_multiplied_out(whole: Aggregate) -> Condition:
-    return _parts_exist(whole, (), False)
 
 
 def _is_count(whole: Aggregate) -> bool:
@@ -146,9 +107,7 @@ def _of_aggregate(whole: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condi
         yield implies(occupied & (least >= 0) & (most <= 1), whole <= least)
         yield implies(occupied & (least >= 1), whole >= most)
         return
-    yield implies(
-        TRUE if expand(whole.body) is whole.body else _may_be_multiplied_out(whole), whole.equals(expand(whole))
-    )
+    yield implies(TRUE if expand(whole.body) is whole.body else parts_exist(whole), whole.equals(expand(whole)))
     yield implies(occupied, (whole >= most + (count - 1) * least) & (whole <= least + (count - 1) * most))
 
 
@@ -200,6 +159,6 @@ def _jensen(plain: Aggregate, curved: Aggregate, indices: tuple[Term, ...]) -> I
     spread = _extreme("Max", plain) > _extreme("Min", plain)
     unequal = any_of(a.differs(b) & one & other for (a, one), (b, other) in combinations(members, 2))
     yield implies(
-        defined & _may_be_multiplied_out(plain),
+        defined & parts_exist(plain),
         (gap >= 0) & implies(unequal | spread, gap > 0) & (spread | gap.equals(0)),
     )

@@ -14,14 +14,18 @@ from propriety.terms import (
     FALSE,
     ONE,
     TRUE,
+    Aggregate,
     Call,
     Condition,
     Constant,
     E,
+    Indexed,
     Mul,
+    Node,
     Number,
     Piecewise,
     Pow,
+    Symbol,
     Term,
     all_of,
     coefficient_and_rest,
@@ -32,6 +36,7 @@ from propriety.terms import (
     mul,
     number,
     remembered,
+    substitute,
     summands,
 )
 
@@ -50,18 +55,33 @@ def domain_of_power(base: Term, exponent: Term) -> Condition:
     return (base >= 0) & ((base > 0) | (exponent >= 0))
 
 
+def witness(role: str, *about: Term) -> Term:
+    """An index that is chosen, for this role, as a function of these terms."""
+    return Indexed(Symbol(f"#{role}", True), about)
+
+
 @remembered
-def _powers_exist(term: Term) -> Condition:
-    """A fact that multiplies out a term may cancel its roots and denominators, and holds only where they exist."""
-    inner = all_of(map(_powers_exist, term.factors)) if isinstance(term, Mul) else TRUE
-    return _powers_exist(term.base) & domain_of_power(term.base, term.exponent) if isinstance(term, Pow) else inner
+def parts_exist(node: Node, at: tuple[tuple[Symbol, Term], ...] = ()) -> Condition:
+    """Each root, denominator and logarithm in the node exists, in every branch, at these values of its free indices.
 
-
-def _logarithms_exist(term: Term) -> Condition:
-    """Those that taking the exponential of the term would cancel."""
-    parts = (coefficient_and_rest(summand)[1] for summand in summands(term))
-    inner = (part.arguments[0] for part in parts if isinstance(part, Call) and part.name == "log")
-    return all_of((u > 0) & _powers_exist(u) for u in inner)
+    Nothing else can cancel when a node is multiplied out, or put into a function or under a value of its index. So a
+    fact that does any of that holds under this condition. Each part's own domain is read before the values go in.
+    """
+    if isinstance(node, Indexed) and node.base.name[0] == "#":  # a witness always exists
+        return TRUE
+    if isinstance(node, Aggregate):
+        index = witness("undefined", node, *dict(at).values())  # one at which they do not exist, if there is one
+        within = (*at, (node.index, index))
+        taken = implies(substitute(node.only, dict(within)), parts_exist(node.body, within))
+        in_range = (index >= substitute(node.lower, dict(at))) & (index <= substitute(node.upper, dict(at)))
+        limits = parts_exist(node.lower, at) & parts_exist(node.upper, at)
+        return limits & implies(in_range, parts_exist(node.only, within) & taken)
+    own: Condition = TRUE
+    if isinstance(node, Call) and node.name == "log":
+        own = node.arguments[0] > 0
+    elif isinstance(node, Pow) and node.base is not E:
+        own = domain_of_power(node.base, node.exponent)
+    return all_of(parts_exist(child, at) for child in node.children) & substitute(own, dict(at))
 
 
 @remembered
@@ -95,10 +115,8 @@ def _facts_of(atom: Term) -> Iterator[Condition]:
             if (alike := function.same_sign(*arguments)) is not None:
                 found.append(same_sign(atom, alike))
             if function.definition:
-                exist = all_of(_powers_exist(argument) & _logarithms_exist(argument) for argument in arguments)
-                found.append(implies(exist, atom.equals(function.definition(*arguments))))
-            domain = function.domain(*arguments)
-            guard = domain if domain is TRUE else domain & all_of(map(_powers_exist, arguments))
+                found.append(atom.equals(function.definition(*arguments)))
+            guard = function.domain(*arguments) & all_of(map(parts_exist, arguments))
             yield from (implies(guard, fact) for fact in found)  # apart, so that the linear ones can be used alone
         case Piecewise(branches):
             passed: Condition = TRUE
@@ -136,7 +154,7 @@ def _facts_between(first: Term, second: Term) -> Iterator[Condition]:
 
 def _algebraic_relations(first: Pow, second: Pow) -> Iterator[Condition]:
     """Between two powers of one base, whose exponents have a simple ratio or difference."""
-    positive = TRUE if first.base is E else (first.base > 0) & _powers_exist(first.base)
+    positive = TRUE if first.base is E else (first.base > 0) & parts_exist(first.base)
     (p, u), (q, v) = (content(power.exponent) for power in (first, second))
     if u is v and max(abs((ratio := Fraction(p) / q).numerator), ratio.denominator) <= MAX_ROOT:
         left, right = [first] * ratio.denominator, [second] * abs(ratio.numerator)
@@ -168,7 +186,7 @@ def without_logarithms(term: Term) -> tuple[Term, Condition] | None:
     below = mul(*(u ** (-w * scale) for u, w in weights.items() if w < 0 and u.symbols))
     known = mul(exp(constant * scale), *(u ** (w * scale) for u, w in weights.items() if not u.symbols))
     return above - below / known if above is not ONE else known - below, all_of(
-        (u > 0) & _powers_exist(u) for u in weights
+        (u > 0) & parts_exist(u) for u in weights
     )
 
 

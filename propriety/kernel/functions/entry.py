@@ -44,8 +44,7 @@ class Function:
     definition: Callable[..., Term] | None = None  # in terms of other entries, which then supply what is missing here
     continuation: Callable[..., Term] | None = None  # the function on a larger domain, in terms of this one
     same_sign: Callable[..., Term | None] = lambda *_: None
-    # It takes the function's value first. It must not divide by z - 1, say, which would cancel the pole of z = 1 + 1/a.
-    facts: Callable[..., Iterable[Condition]] = lambda *_: ()
+    facts: Callable[..., Iterable[Condition]] = lambda *_: ()  # it takes the function's value first
     monotone: int = 0  # 1 if strictly increasing, -1 if strictly decreasing
     derivative: Callable[..., Term] | None = None
     value: Callable[..., Term | None] = lambda *_: None  # a simpler form at particular arguments
