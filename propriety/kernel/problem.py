@@ -79,7 +79,7 @@ def well_posed(context: Context, posterior: Posterior, lemmas: tuple[Theorem[Hol
         inside = inside.assume(variable.domain)
     inside = with_lemmas(inside, lemmas)
     for lemma in lemmas:
-        inside = without_boundary(lemma.claim.condition, inside, continuous)
+        inside = without_boundary(~lemma.claim.condition, inside, continuous)
     inside = require_defined(posterior.density, inside, continuous)
     density = canonical(posterior.density)
     inside = require_almost_everywhere(density >= 0, inside, continuous)

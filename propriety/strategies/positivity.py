@@ -36,6 +36,8 @@ from propriety.terms.algebra import as_fraction, coefficients, expand, factorise
 
 Lemmas = tuple[Theorem[Holds], ...]
 MAX_DERIVATIVES = 6
+# Whether to weight, and the number of steps. Without weights the terms swell, so a long chain of those comes last.
+_WAYS = ((False, 2), (True, MAX_DERIVATIVES), (False, MAX_DERIVATIVES))
 MAX_SIZE = 80
 _KERNEL = Symbol("#function")
 _RECURRENT = ("polygamma", "loggamma")
@@ -83,7 +85,7 @@ class _Calculus:
     context: Context
     variable: Variable
     weighting: bool
-    steps: int = MAX_DERIVATIVES
+    steps: int
 
     @property
     def inside(self) -> Context:
@@ -173,9 +175,9 @@ def sign_lemmas(context: Context, variable: Variable, term: Term, cuts: int = 2)
     seen = _evident_signs_near_ends(context, variable, term)
     wider = replace(variable, lower=ZERO, upper=None)  # an inequality is often easier from its natural end
     intervals = dict.fromkeys((variable, wider if context.assume(variable.domain).entails(wider.domain) else variable))
-    for weighting, interval, sign in product((False, True), intervals, (s for s in (1, -1) if seen <= {s})):
+    for (weighting, steps), interval, sign in product(_WAYS, intervals, (s for s in (1, -1) if seen <= {s})):
         with suppress(Refusal):
-            return _Calculus(context, interval, weighting).positive(term * sign)
+            return _Calculus(context, interval, weighting, steps).positive(term * sign)
     try:
         for root in roots if cuts else ():
             halves = (replace(variable, upper=root), replace(variable, lower=root))

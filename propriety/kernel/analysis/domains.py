@@ -12,6 +12,7 @@ from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.refusals import Refusal, Unproved
 from propriety.terms import (
     NONZERO,
+    NULL,
     ONE,
     TRUE,
     Add,
@@ -182,12 +183,22 @@ def require_almost_everywhere(
 def without_boundary(
     condition: Condition, context: Context, continuous: frozenset[Symbol], guards: Guards = ()
 ) -> Context:
-    """The context, less the null sets on which a comparison within the condition is an equality."""
-    for atom in condition.walk():
-        if isinstance(atom, Relation) and atom.mentions(*continuous) and atom.symbols <= condition.symbols:
+    """The context, less the null sets on which an equality could make the condition fail, or choose a branch in it."""
+    for atom in _fragile(condition):
+        if atom.mentions(*continuous) and atom.symbols <= condition.symbols:
             for term in _thin_zeros(atom.term, context.assume(*guards), continuous):
                 context = context.assume(any_of((*(~g for g in guards), term.differs(0))))
     return context
+
+
+def _fragile(condition: Condition) -> Iterator[Relation]:
+    if isinstance(condition, And | Or):
+        for part in condition.parts:
+            yield from _fragile(part)
+        return
+    for atom in condition.walk():
+        if isinstance(atom, Relation) and not (atom is condition and atom.signs & NULL):
+            yield atom
 
 
 def _thin_zeros(term: Term, context: Context, continuous: frozenset[Symbol]) -> Iterator[Term]:
@@ -209,11 +220,14 @@ def _thin_zeros(term: Term, context: Context, continuous: frozenset[Symbol]) -> 
         try:
             require_smooth(term, x, context)
             derivatives = [term]
-            for _ in range(MAX_ZERO_ORDER):
+            for order in range(1, MAX_ZERO_ORDER + 1):
+                earlier = {part for d in derivatives for part in d.walk()}
                 derivatives.append(derivative(derivatives[-1], x))
-                if sum(1 for _ in derivatives[-1].walk()) > MAX_DERIVATIVE_SIZE:
+                if len(nodes := tuple(derivatives[-1].walk())) > MAX_DERIVATIVE_SIZE:
                     break
-                if context.entails(any_of(d.differs(0) for d in derivatives)):
+                # To the solver a new function is a new unknown, and equations that each bring one are slow in vain.
+                alone = order > 1 and any(isinstance(part, Call) and part not in earlier for part in nodes)
+                if context.entails(any_of(d.differs(0) for d in (derivatives[-1:] if alone else derivatives))):
                     yield term
                     return
             slope = derivatives[1]
