@@ -17,6 +17,9 @@ from propriety.terms import (
     Aggregate,
     Call,
     Condition,
+    Indexed,
+    Node,
+    Symbol,
     Term,
     aggregate,
     all_of,
@@ -90,11 +93,17 @@ def _in_range(whole: Aggregate, index: Term) -> Condition:
     return (index >= whole.lower) & (index <= whole.upper)
 
 
+def _holds_bare(node: Node, index: Symbol) -> bool:
+    """Whether the index occurs other than as a subscript, so that the first or the last term may be special."""
+    return node is index or (not isinstance(node, Indexed) and any(_holds_bare(part, index) for part in node.children))
+
+
 def _of_aggregate(whole: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condition]:
     count = _size(whole)
     occupied = count >= 1
     if whole.kind == "Max":
-        members = [_member(whole, index) for index in indices]
+        ends = (whole.lower, whole.upper) if _holds_bare(whole.body, whole.index) else ()
+        members = [_member(whole, index) for index in (*indices, *ends)]
         value, counted = term_at(whole, witness("largest", whole))
         yield implies(occupied, counted & whole.equals(value))
         yield from (implies(counted, whole >= value) for value, counted in members)

@@ -50,7 +50,7 @@ def _by_expansion(context: Context, germ: Germ) -> Theorem[Mass]:
     obstacle: Refusal = TooShallow("every term that was computed cancels")
     for depth in DEPTHS:
         try:
-            best = ends.integrability_test(context, ends.expand(context, germ, depth))
+            found = ends.integrability_test(context, ends.expand(context, germ, depth))
         except TooShallow as shallow:
             obstacle = shallow
             continue
@@ -59,8 +59,9 @@ def _by_expansion(context: Context, germ: Germ) -> Theorem[Mass]:
         except Refusal as refusal:
             obstacle = refusal
             break
-        if is_known(context, best):
-            return best
+        if is_known(context, found):
+            return found
+        best = best if best and best.claim == found.claim else found  # the shorter expansion reads better
     if best is None or (best.claim.finite is FALSE and best.claim.infinite is FALSE):
         raise obstacle
     return best
