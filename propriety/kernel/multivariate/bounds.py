@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from propriety.kernel.analysis.domains import require_continuous, require_defined, require_meaningful
-from propriety.kernel.analysis.simplify import open_aggregate, over_same_range
+from propriety.kernel.analysis.simplify import open_aggregate, over_same_range, simplify, unfold
 from propriety.kernel.claims import Germ, Holds, Integral, Mass, Reduction, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.multivariate.estimates import Orthant, prepared
@@ -33,14 +33,19 @@ from propriety.terms import (
     Pow,
     Symbol,
     Term,
+    all_of,
     base_and_exponent,
     call,
+    exp,
     factors,
     fresh_index,
+    log,
     mul,
     size,
     substitute,
+    summands,
 )
+from propriety.terms.algebra import factorise
 
 _CEILING = 1000  # any constant would do, but the solver needs one
 
@@ -150,18 +155,22 @@ def compare_factor(
     )
 
 
+def _beside_product(integral: Integral, factor: Aggregate) -> Term:
+    fixed = has_fixed_range(factor, integral.bound_symbols())
+    if factor not in factors(integral.density) or factor.kind != "Product" or not fixed:
+        raise Refusal(f"{factor} is not a factor that is a product over a fixed range")
+    return mul(*(other for other in factors(integral.density) if other is not factor))
+
+
 @rule
 def bound_product(context: Context, integral: Integral, factor: Aggregate, above: bool) -> Reduction:
     """For n ≥ 1 factors, |Π u_j| ≤ Σ |u_j|^n. If each u_j is a sum a_j + b_j + … with no negative term, then also
     Π u_j ≥ Π a_j + Π b_j + …"""
     check_parametric(context, integral)
-    fixed = has_fixed_range(factor, integral.bound_symbols())
-    if factor not in factors(integral.density) or factor.kind != "Product" or not fixed:
-        raise Refusal(f"{factor} is not a factor that is a product over a fixed range")
+    cofactor = _beside_product(integral, factor)
     count = factor.upper - factor.lower + 1 if factor.only is TRUE else size(factor)
     context.require(count >= 1)
     index, body, each = open_aggregate(factor, inside(context, integral.variables))
-    cofactor = mul(*(other for other in factors(integral.density) if other is not factor))
     if not isinstance(body, Add) or not all(each.entails(term >= 0) for term in body.terms):
         raise Refusal(f"{body} is not a sum of nonnegative terms")
     if above:
@@ -170,6 +179,26 @@ def bound_product(context: Context, integral: Integral, factor: Aggregate, above
         bounds = [over_same_range(factor, "Product", term, index) for term in body.terms]
     parts = tuple(Integral(cofactor * bound, integral.variables) for bound in bounds)
     return Reduction(integral, "at most" if above else "at least", parts)
+
+
+@rule
+def by_greater_term(context: Context, integral: Integral, factor: Aggregate) -> Reduction:
+    """For positive u and v, u + v ≍ max(u, v) = √(u·v)·exp(|log u - log v|/2). In a product over a fixed range, this
+    may be used in each factor that is a fixed power of such a sum."""
+    check_parametric(context, integral)
+    cofactor, symbols = _beside_product(integral, factor), integral.bound_symbols()
+    index, body, each = open_aggregate(factor, inside(context, integral.variables))
+    parts = []
+    for part in factors(unfold(body)):
+        total, power = base_and_exponent(part)
+        terms = summands(total)
+        if len(terms) == 2 and not power.mentions(*symbols) and each.entails(all_of(term > 0 for term in terms)):
+            u, v = (simplify(log(term), each) for term in terms)
+            parts.append(exp((factorise(u + v) + call("Abs", factorise(u - v))) * power / 2))
+        else:
+            parts.append(part)
+    product = over_same_range(factor, "Product", mul(*parts), index)
+    return Reduction(integral, "comparable", (Integral(cofactor * product, integral.variables),))
 
 
 def sliced(context: Context, integral: Integral, fixed: tuple[Symbol, ...]) -> tuple[Context, Integral]:

@@ -9,7 +9,7 @@ from itertools import count, islice
 from typing import Any
 
 from propriety.kernel import integrals, ranges, structure
-from propriety.kernel.analysis.simplify import MAX_UNROLLED
+from propriety.kernel.analysis.simplify import MAX_UNROLLED, open_aggregate, unfold
 from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.claims import Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
@@ -37,9 +37,11 @@ from propriety.terms import (
     Relation,
     Symbol,
     Term,
+    all_of,
     base_and_exponent,
     factors,
     log,
+    summands,
 )
 from propriety.terms.algebra import as_fraction
 
@@ -103,6 +105,21 @@ def _folded(context: Context, integral: Integral) -> Theorem[Reduction] | None:
         if variable.lower is not ZERO and variable.upper is not ZERO:
             with suppress(Refusal):
                 return regions.fold(context, integral, variable.symbol)
+    return None
+
+
+def _logistic_product(context: Context, integral: Integral) -> Aggregate | None:
+    """A product over data whose terms hold a sum of two exponentials, which cross in another place for each datum."""
+    symbols = integral.bound_symbols()
+    for product in factors(integral.density):
+        if isinstance(product, Aggregate) and product.kind == "Product":
+            index, body, each = open_aggregate(product, ranges.inside(context, integral.variables))
+            for total, power in map(base_and_exponent, factors(unfold(body))):
+                terms = summands(total)
+                varying = any(base_and_exponent(f)[1].mentions(*symbols) for term in terms for f in factors(term))
+                fixed = len(terms) == 2 and total.mentions(index) and not power.mentions(*symbols)
+                if varying and fixed and each.evidently(all_of(term > 0 for term in terms)):
+                    return product
     return None
 
 
@@ -216,6 +233,8 @@ class Search:
         early = [symbol for symbol in ordered if is_natural(symbol, forms[symbol])]
         for symbol in early[:1]:
             yield partial(self.eliminate, integral, symbol)
+        if not families and (logistic := _logistic_product(context, integral)) is not None:
+            yield lambda case: self.follow(case, bounds.by_greater_term(case, integral, logistic), self.any_way)
         if families and len(integral.variables) == 1:
             yield partial(one_sided.by_members, self, integral)
         if finite := [v for v in integral.variables if _is_finite_sum(v)]:

@@ -164,6 +164,16 @@ def test_bound_product(body, given):
         apply(body, given)
 
 
+@pytest.mark.parametrize(
+    ("body", "replaced"),
+    [("(1 + x)^a", True), ("(1 - x)^2", False), ("(1 + x)^y", False), ("(1 + x + y)^a", False)],
+)
+def test_only_a_fixed_power_of_two_positive_terms_is_compared_with_the_greater(body, replaced):
+    context, subject = integral(f"Product({body}, (i, 1, n))", *QUADRANT, integer="n")
+    (part,) = bounds.by_greater_term(context, subject, subject.density).claim.parts
+    assert (part != subject) == replaced
+
+
 def test_slices_must_diverge_on_a_set_of_positive_measure():
     def apply(over, infinite):
         context, subject = integral("y^(a*x - 1)", over, "0 < y < 1")

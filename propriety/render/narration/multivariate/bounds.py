@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from propriety.kernel.claims import Mass, Reduction
+from propriety.kernel.integrals import simplified
 from propriety.kernel.multivariate import bounds, ridges
 from propriety.kernel.ranges import limits
 from propriety.kernel.theorem import Theorem
@@ -12,7 +13,7 @@ from propriety.render.narration.integrals import tell_in_turn
 from propriety.render.narration.multivariate.letters import cite
 from propriety.render.story import Story, leads, made_by, narrates
 from propriety.strategies.multivariate.one_sided import almost_surely
-from propriety.terms import ONE, any_of, base_and_exponent, substitute
+from propriety.terms import ONE, any_of, base_and_exponent, call, exp, log, sqrt, substitute
 
 _SIDES = {True: "at most a multiple of", False: "at least a multiple of"}
 
@@ -49,6 +50,19 @@ def _bound_product(story: Story, theorem: Theorem[Mass]) -> None:
     story.say("Multiplied out, {} has only nonnegative terms.", reduction.arguments[1])
     story.say("For a lower bound, keep those that take the same summand from every factor.")
     tell_in_turn(story, "Term {}.", masses)
+
+
+@narrates(bounds.by_greater_term)
+def _by_greater_term(story: Story, theorem: Theorem[Reduction]) -> None:
+    with story.aside() as blocks:
+        u, v = story.fresh("u", "p", "A"), story.fresh("v", "q", "B")
+        greater = sqrt(u * v) * exp(call("Abs", log(u / v)) / 2)
+        story.say("In each factor of the product use ${} ≍ {} = {}$,", u + v, call("Max", u, v), greater)
+        story.say("which holds for positive {} and {}.", u, v)
+    story.continue_with(blocks)
+    part: Any = theorem.claim.parts[0]
+    _tell_bound(story, "comparable to", plain := simplified(theorem.context, part))
+    story.names[part.density] = story.names[plain.density]
 
 
 @narrates(bounds.by_slices)
