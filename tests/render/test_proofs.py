@@ -148,3 +148,9 @@ def test_latex_explains_its_notation_if_it_is_used():
 
 def test_alternatives_among_the_hypotheses_are_bracketed():
     assert "Suppose that b > 0 and (a < 0 or c > 1)." in prose("x^a", "0 < x < 1", given=["b > 0", "a < 0 or c > 1"])
+
+
+def test_a_cone_proof_lists_only_the_free_rays_and_says_what_they_need():
+    text = prose("exp(-y^p)*(1 + x + y)^(-a)", ["x > 0", "y > 0"], given="p > 0")
+    assert "T(p, 0) = p - a*p, each of which must be negative" in text
+    assert "T(1, 1)" not in text

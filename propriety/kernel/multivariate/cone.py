@@ -49,6 +49,7 @@ class Test(NamedTuple):
     condition: Condition
     logarithmic: bool = False
     slow: tuple[Size, ...] = ()
+    free: Condition = TRUE  # where the exponent stays bounded along the ray
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _tests(size: Size, falling: Decay, walls: list[Size], orthant: Orthant) -> I
         if suppressed is not TRUE:
             small = slopes[ray] <= 0 if beside_logarithms[ray] else slopes[ray] < 0
             slow = _slow_logarithms(falling, fan, (ray,), context)
-            yield Test((ray,), as_term(size.slope(fan, ray)), suppressed | small, False, slow)
+            yield Test((ray,), as_term(size.slope(fan, ray)), suppressed | small, False, slow, ~suppressed)
     critical = [ray for ray in rays if beside_logarithms[ray] and context.allows(slopes[ray].equals(0))]
     for face in fan.faces(critical):
         powers = (as_term(p) for inner, p in size.logs if any(inner in beside_logarithms[ray] for ray in face))

@@ -206,6 +206,8 @@ class TexPrinter(Printer):
             return (self.group(self.write(first)) if isinstance(first, Pow | Call) else self.factor(first)) + "!"
         if name == "binomial":
             return rf"\binom{{{self.write(first)}}}{{{self.write(arguments[1])}}}"
+        if name == "polygamma" and isinstance(first, Number) and first.value in (0, 1):
+            return self.call("trigamma" if first.value else "digamma", arguments[1:])
         if name in _FAMILIES:
             return _FAMILIES[name] % self.script(first) + self.group(self.write(arguments[1]))
         head = _FUNCTIONS.get(name) or self.name(name)

@@ -153,13 +153,18 @@ def _tell_rays(story: Story, context: Context, analysis: Analysis, rays: list[Te
     for test in sorted(rays, key=lambda test: repr(test.rays[0].direction)):
         alike.setdefault(test.order, []).append(_slope_at(story, test))
     listed = [math(" = ".join(["{}"] * (len(at) + 1)), *at, order) for order, at in alike.items()]
-    story.say(
-        "In the coordinates {}, the free rays of {} have the slopes {}{}.",
-        math("({})", list(analysis.variables)),
-        lemma,
-        listed,
-        ", which are negative" if all(context.entails(test.order < 0) for test in rays) else "",
-    )
+    one, where = len(rays) == 1, math("({})", list(analysis.variables))
+    if all(context.entails(test.order < 0) for test in rays):
+        verdict = ", which is negative" if one else ", which are negative"
+    elif any(test.logarithmic or test.slow for test in analysis.tests):
+        verdict = ""  # a later sentence gives the test
+    else:
+        verdict = ", which must be negative" if one else ", each of which must be negative"
+    subject = "the only free ray of {} has the slope" if one else "the free rays of {} have the slopes"
+    story.say("In the coordinates {}, " + subject + " {}{}.", where, lemma, listed, verdict)
+    for test in rays:
+        if not context.entails(test.free):
+            story.say("The ray {} is free only if {}.", _vector(test.rays[0].direction), test.free)
 
 
 def _slope_at(story: Story, test: Test) -> Math:
@@ -183,7 +188,7 @@ def _by_cones(story: Story, theorem: Theorem[Mass]) -> None:
         way = way_out(story, chart, orthant, direction)
         story.escape(theorem, theorem.claim.infinite, "{}", way)
         return
-    rays = [test for test in analysis.tests if not test.logarithmic]
+    rays = [test for test in analysis.tests if not test.logarithmic and context.allows(test.free)]
     failing = [test for test in rays if not test.slow and context.entails(~test.condition)]
     _tell_rays(story, context, analysis, rays)
     if analysis.decay is not None and analysis.decay.slow:

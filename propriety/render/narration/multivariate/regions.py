@@ -87,7 +87,11 @@ def _tell_piece(story: Story, piece: _Piece, same_as: int | None = None) -> None
     story.taken |= {variable.symbol.name for variable in part.variables}
     described = bool(piece.sides) and all(map(is_short, piece.sides))
     if described:
-        story.say("Let {}.", all_of(_without_implied(piece.sides)))
+        single = {
+            v.symbol: v.symbol.equals(v.lower) for v in part.variables if v.summed and v.lower is v.upper is not None
+        }
+        sides = (side for side in _without_implied(piece.sides) if not side.symbols <= single.keys())
+        story.say("Let {}.", all_of((*single.values(), *sides)))
         if piece.theorem.claim.zero is TRUE:
             story.say("The integrand vanishes there.")
             return

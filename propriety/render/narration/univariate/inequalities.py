@@ -28,13 +28,11 @@ def _by_descent(story: Story, theorem: Theorem[Holds]) -> None:
     variable, term, step = theorem.arguments[:3]
     story.tell_all(theorem.premises)
     x = variable.symbol
-    with story.aside() as blocks:
-        u = story.fresh("u", "v", "r")
-        fall = inequalities.decrement(term, variable, step, theorem.context.assume(variable.domain))
-        story.say("Put ${}({}) = {}$.", u, x, term)
-        story.say("The recurrence gives ${}({}) - {}({}) = {} > 0$ on {},", u, x, u, x + step, fall, interval(variable))
-        story.say("and the limit of {} at infinity is not negative, so {} is positive there.", u, u)
-    story.continue_with(blocks)
+    u = story.fresh("u", "v", "r")
+    fall = inequalities.decrement(term, variable, step, theorem.context.assume(variable.domain))
+    story.say("Put ${}({}) = {}$.", u, x, term)
+    story.say("The recurrence gives ${}({}) - {}({}) = {} > 0$ on {},", u, x, u, x + step, fall, interval(variable))
+    story.say("and the limit of {} at infinity is not negative, so {} is positive there.", u, u)
 
 
 @narrates(inequalities.positive_by_weight)
@@ -47,7 +45,7 @@ def _by_weight(story: Story, theorem: Theorem[Holds]) -> None:
     elif weight is ONE:
         story.say("On {} we have ${} = {} > 0$.", interval(variable), term, product)
     elif theorem.premises:
-        story.say("That function is {} times the positive factor {}, so this is positive too.", term, weight)
+        story.say("Dividing it by the positive factor {} gives ${} > 0$.", weight, term)
     else:
         story.say(
             "On {} the function {} is positive, since {} times it is {}.", interval(variable), term, weight, product
