@@ -37,7 +37,8 @@ class Distribution:
     # and continuous on the real line, and depends on nothing else but the arguments at `shapes`.
     residual: Formula | None = None
     shapes: tuple[int, ...] = ()
-    # The nu for which k(x) has order |x|^-(nu+1). Without it, k falls at least exponentially.
+    # The nu for which k(x) has order |x|^-(nu+1). Without it, k falls at least exponentially, at a rate that is
+    # uniform in the shapes, unless one in the open unit interval nears an end.
     tail: Formula | None = None
 
     @property
@@ -265,7 +266,11 @@ _ENTRIES = (
         peak=lambda y, mu, s, a: 1 / s, residual=lambda y, mu, s, a: (y - mu, s), shapes=(3,),
     ),
     _entry("exp_mod_normal", "real real positive positive", _exp_mod_normal, peak=lambda y, mu, s, rate: 1 / s),
-    _entry("skew_double_exponential", "real real positive open_unit", peak=lambda y, mu, s, tau: 1 / s),
+    _entry(
+        "skew_double_exponential", "real real positive open_unit",
+        lambda y, mu, s, tau: log(2 * tau * (1 - tau) / s) - (apply("abs", y - mu) + (2 * tau - 1) * (y - mu)) / s,
+        peak=lambda y, mu, s, tau: 1 / s, residual=lambda y, mu, s, tau: (y - mu, s), shapes=(3,),
+    ),
     _entry("von_mises", "real real nonnegative", peak=lambda y, mu, kappa: sqrt(1 + kappa)),
     _entry(
         "lognormal", "positive real positive",

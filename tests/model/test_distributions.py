@@ -133,7 +133,7 @@ def test_a_location_scale_density_depends_on_its_standardised_residual(name):
     """At one quantile, the standardised residual and the density times the scale are the same for all arguments."""
     seen = []
     for entry, _, _, args in draws(name):
-        args = [F(3) if i + 1 in entry.shapes else x for i, x in enumerate(args)]
+        args = [F(1, 3) if i + 1 in entry.shapes else x for i, x in enumerate(args)]
         law = REFERENCE[name](*map(float, args))
         y = law.ppf(0.3)
         residual, scale = map(value, entry.residual(*exact_arguments(density(name, F(y), *args))))

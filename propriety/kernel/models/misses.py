@@ -111,6 +111,20 @@ def floor_power(ranges: Ranges, value: Any, x: Node, depth: int = MAX_DEPTH) -> 
     return next(filter(None, (floor_power(ranges, arg, x, depth - 1) for arg in inner)), None)
 
 
+def _unweighted_rows(ranges: Ranges, factors: Sequence[Factor]) -> list[Row]:
+    rows = [single_row(ranges, factor) for factor in factors]
+    if any(row.weight != 1 for row in rows):
+        raise Refusal("a density is weighted")
+    return rows
+
+
+def _floor(ranges: Ranges, rows: Sequence[Row], x: Node) -> Scalar:
+    powers = {floor_power(ranges, representative(ranges, row.scale), x) for row in rows}
+    if len(powers) != 1 or None in powers or not ranges.positive(x):
+        raise Refusal("the scales have no common lower bound")
+    return power(x, powers.pop())
+
+
 def most_near(ranges: Ranges, model: Model, rows: Sequence[Row]) -> int:
     """No more rows than this are near zero at once."""
     fits = Fits(ranges, polynomials_of(model))
@@ -126,15 +140,24 @@ def bound_by_floor(context: Context, model: Model, indices: tuple[int, ...], par
     """
     require_fixed_size(model)
     ranges, factors = domain_ranges(context, model), chosen(model.factors, indices)
-    rows, x = [single_row(ranges, factor) for factor in factors], chosen(model.parameters, (parameter,))[0].unknowns[0]
-    if any(row.weight != 1 for row in rows):
-        raise Refusal("a density is weighted")
-    powers = {floor_power(ranges, representative(ranges, row.scale), x) for row in rows}
-    if len(powers) != 1 or None in powers or not ranges.positive(x):
-        raise Refusal("the scales have no common lower bound")
-    floor, place, first = power(x, powers.pop()), factors[0].place, rows[0].residual
+    rows, x = _unweighted_rows(ranges, factors), chosen(model.parameters, (parameter,))[0].unknowns[0]
+    floor, place, first = _floor(ranges, rows, x), factors[0].place, rows[0].residual
     gaps = (Fits(ranges, polynomials_of(model)).coefficients(sub(row.residual, first)) for row in rows)
     kept = [density("cauchy", first, 0, add(1, floor))] if rows[1:] and all(gap.keys() <= {()} for gap in gaps) else []
     near = mul(most_near(ranges, model, rows), log(add(1, div(1, floor))))
     bounds = [Factor(bound, place) for bound in (near, mul(len(kept) - len(rows), log(add(1, floor))), *kept)]
     return Reduction(model, "at most", (model.without(factors=set(indices), plus=bounds),))
+
+
+@rule
+def peaks_at_floor(context: Context, model: Model, indices: tuple[int, ...], parameters: tuple[int, ...]) -> Reduction:
+    """If each of n scales is at least a multiple of one power of each of some positive parameters, the n densities are
+    together at most a multiple of the sum of those powers, to the power -n."""
+    require_fixed_size(model)
+    ranges, factors = domain_ranges(context, model), chosen(model.factors, indices)
+    rows = _unweighted_rows(ranges, factors)
+    if not parameters:
+        raise Refusal("a floor needs a parameter")
+    floor = add(*(_floor(ranges, rows, parameter.unknowns[0]) for parameter in chosen(model.parameters, parameters)))
+    bound = Factor(mul(-len(rows), log(floor)), factors[0].place)
+    return Reduction(model, "at most", (model.without(factors=set(indices), plus=[bound]),))

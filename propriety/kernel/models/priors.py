@@ -8,7 +8,7 @@ from typing import Any
 from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.context import Context
 from propriety.kernel.models.algebra.polynomials import polynomials_of
-from propriety.kernel.models.algebra.rows import rows_of
+from propriety.kernel.models.algebra.rows import rows_of, weighted_density
 from propriety.kernel.models.checks import chosen, describe, in_bounds, require_declared
 from propriety.kernel.models.enclosure.intervals import absolute
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges, formula
@@ -111,11 +111,17 @@ def normalises(ranges: Ranges, model: Model, value: Any, parameters: list[Parame
     """Whether the integral of exp(value) over these parameters is bounded, whatever the others are.
 
     It is a density whose variate, or residual, is affine in the parameter with a slope that stays away from zero.
+    Or it is a mixture of such densities, with bounded weights.
     """
     if is_op(value, "plate_sum") and [p.plate for p in parameters] == [value.args[1:]]:
         value = value.args[0]
     elif any(parameter.plate for parameter in parameters):
         return False
+    if is_op(value, "log_sum_exp"):
+        return all(
+            normalises(ranges, model, call, parameters) and all(map(ranges.bounded_above, weights))
+            for call, weights in map(weighted_density, value.args)
+        )
     ends = value.args[1:] if is_op(value, "truncated") else ()
     value = value.args[0] if ends else value
     entry = DISTRIBUTIONS.get(value.args[0]) if is_op(value, "density") else None

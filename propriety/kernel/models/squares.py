@@ -15,7 +15,7 @@ from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import rule
 from propriety.model.distributions import density
-from propriety.model.graph import Node, Scalar, add, is_op, mul, power, unknowns, vector
+from propriety.model.graph import Node, Scalar, add, div, is_op, mul, power, sub, unknowns, vector
 from propriety.model.model import Factor, Model
 
 MAX_OPERATIONS = 2_000_000
@@ -80,7 +80,7 @@ def subtract_means(context: Context, model: Model, indices: tuple[int, ...]) -> 
     require_fixed_size(model)
     ranges, centred = domain_ranges(context, model), []
     values: dict[Any, Scalar] = {}
-    free = {p.value for p in model.parameters if p.kind == "real" and (p.lower, p.upper) == (-inf, inf)}
+    free = _unbounded(model)
     depended: set[Node] = in_bounds(model.parameters)
     for factor in chosen(model.factors, indices):
         call: Any = factor.log
@@ -100,3 +100,37 @@ def subtract_means(context: Context, model: Model, indices: tuple[int, ...]) -> 
     return Reduction(
         model, "equal", (substituted(model.without(factors=set(indices)), values, {}).without(plus=centred),)
     )
+
+
+@rule
+def correlate_normals(context: Context, model: Model, root: int, groups: tuple[tuple[int, ...], ...]) -> Reduction:
+    """For a Cholesky factor L, a vector z of standard normal parameters may be replaced by w = Lz, which is normal
+    with the covariance LL'. Each group holds the densities of one such vector's entries."""
+    require_fixed_size(model)
+    (parameter,), used = chosen(model.parameters, (root,)), [i for group in groups for i in group]
+    chosen(model.factors, used)
+    if parameter.kind != "cholesky_corr" or any(len(group) != len(parameter.value.args) for group in groups):
+        raise Refusal(f"{parameter.name} is not a Cholesky factor of the size of the vectors")
+    free = _unbounded(model) - in_bounds(model.parameters)
+    values: dict[Node, Scalar] = {}
+    joint = []
+    for group in groups:
+        entries: list[Node] = []
+        for factor, row in zip(chosen(model.factors, group), parameter.value.args, strict=True):
+            x = standard_normal(factor.log)
+            if x not in free or x in values:
+                raise Refusal(f"{describe(factor)} is not the standard normal density of an unbounded parameter")
+            values[x] = div(sub(x, add(*map(mul, row.args, (values[z] for z in entries)))), row.args[len(entries)])
+            entries.append(x)
+        zero = vector([0] * len(entries))
+        joint.append(Factor(density("multi_normal_cholesky", vector(entries), zero, parameter.value), factor.place))
+    return Reduction(model, "equal", (substituted(model.without(factors=set(used)), values, {}).without(plus=joint),))
+
+
+def standard_normal(value: Any) -> Any:
+    """The variate, if the value is a standard normal density."""
+    return value.args[1] if is_op(value, "density") and value is density("normal", value.args[1], 0, 1) else None
+
+
+def _unbounded(model: Model) -> set[Node]:
+    return {p.value for p in model.parameters if p.kind == "real" and (p.lower, p.upper) == (-inf, inf)}

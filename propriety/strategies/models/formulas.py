@@ -95,16 +95,18 @@ def by_count_bounds(context: Context, model: Model) -> Theorem[Mass] | None:
 
 
 def by_formula(context: Context, model: Model) -> Theorem[Mass] | Theorem[Reduction] | None:
-    from propriety.strategies.posterior import solve_posterior
-
     if model.parameters and _is_small(model) and (len(model.parameters) < 3 or not any(_blocks(model))):
-        return splitting(
-            context, model, lambda case: reduce_with(case, formulas.as_formula(case, model), solve_posterior)
-        )
+        return solve_formula(context, model)
     for block in _blocks(model):
         if len(block) <= MAX_VARIABLES:
             return formulas.split_blocks(context, model, block)
     return None
+
+
+def solve_formula(context: Context, model: Model) -> Theorem[Mass]:
+    from propriety.strategies.posterior import solve_posterior
+
+    return splitting(context, model, lambda case: reduce_with(case, formulas.as_formula(case, model), solve_posterior))
 
 
 def _is_small(model: Model) -> bool:

@@ -15,7 +15,7 @@ from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, below, sub, uncollected
 from propriety.model.model import Factor, Model
 from propriety.strategies.models import allocations, formulas, steps
-from propriety.strategies.models.above import comparisons, linear, misfits, misses, overlap, processes, upper
+from propriety.strategies.models.above import comparisons, latents, linear, misfits, misses, overlap, processes, upper
 from propriety.strategies.models.below import curves, escapes, separation
 from propriety.strategies.models.reading import points
 from propriety.strategies.search import is_settled, reduce_with, says_nothing
@@ -44,12 +44,15 @@ TACTICS: list[Tactic] = [
     misses.by_floor,
     misses.by_misses,
     upper.by_majorants,
+    latents.by_decorrelation,
+    latents.by_latent_normals,
     escapes.by_escape_at_once,
     formulas.by_recognition,
     formulas.by_residuals,
     overlap.by_overlap,
     separation.by_separation,
     escapes.by_escape_later,
+    escapes.by_centring,
     comparisons.by_nugget_alone,
     curves.by_single_curves,
     allocations.by_collapse,
@@ -57,6 +60,7 @@ TACTICS: list[Tactic] = [
     misfits.by_misfit,
     formulas.by_count_bounds,
     formulas.by_conjugacy,
+    misses.by_first_rows,
     curves.by_joint_curves,
     formulas.by_unfolding,
     formulas.by_formula,

@@ -49,7 +49,7 @@ def test_a_multiple_of_the_prime_does_not_lose_a_rank():
 
 
 def test_related_constants_are_taken_neither_as_independent_nor_as_dependent():
-    hidden = System(RANGES, equations([[1, log(2), 0], [2, log(4), 0]]))
+    hidden = System(RANGES, equations([[1, sqrt(2), 0], [2, sqrt(8), 0]]))
     assert (hidden.least_rank, hidden.greatest_rank) == (1, 2)
     fit = System(RANGES, equations([[1, log(2)], [2, log(4)]]))
     assert not fit.inconsistent and not fit.consistent

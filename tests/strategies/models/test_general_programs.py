@@ -12,10 +12,11 @@ from propriety.readers.stan import read_stan
 from propriety.strategies.models.above import overlap
 from propriety.strategies.models.reading import polyhedra
 
-GENERAL, CONTINUOUS = (
-    tomllib.loads(Path(__file__).with_name(f"{name}_programs.toml").read_text()) for name in ("general", "continuous")
+GENERAL, CONTINUOUS, APPLIED = (
+    tomllib.loads(Path(__file__).with_name(f"{name}_programs.toml").read_text())
+    for name in ("general", "continuous", "applied")
 )
-CASES = GENERAL | CONTINUOUS
+CASES = GENERAL | CONTINUOUS | APPLIED
 QUICK = set(list(GENERAL)[::5])
 # For each of these programs, words of the step that decides it.
 STEPS = {
@@ -30,6 +31,10 @@ STEPS = {
     "mixed-model--marginal": "annuls the range of each singular term",
     "gp-latent--normal-noise": "Integrate over `f`",
     "by-hand--student-regression": "are `student_t` densities",
+    "kalman--local-level": "by leaving out nonnegative terms",
+    "measurement-error--flat-covariate-law": "Integrate out `z` exactly",
+    "slopes-noncentred--flat-scales": "lowers the shape of the LKJ density",
+    "truncated-regression--priors": "times a Laplace density",
 }
 
 

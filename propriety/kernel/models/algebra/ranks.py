@@ -1,7 +1,8 @@
 """Exact ranks and consistency of linear equations whose coefficients may be irrational constants.
 
 Columns of rationals are eliminated exactly, and sparsely. What that leaves of the other columns is bounded from
-below by interval arithmetic, and from above by taking each irrational constant as a column of its own.
+below by interval arithmetic, and from above by taking each irrational constant as a column of its own,
+once logarithms of fractions are written in those of primes.
 """
 
 from collections import defaultdict
@@ -15,11 +16,13 @@ from propriety.kernel.models.enclosure import intervals as iv
 from propriety.kernel.models.enclosure.intervals import Range
 from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.refusals import Refusal
+from propriety.model.graph import is_op, is_rational, node
 
 # The equation sum(coefficient * constant * column) = 0, keyed by (column, constant). The column None has the value 1.
 Equation: TypeAlias = dict[tuple[Hashable, Monomial], Rational]
 
 MAX_OPERATIONS = 30_000_000
+MAX_FACTORISED = 2**80
 MIN_DENSE_CELLS = 150
 PRIME = 2**61 - 1
 
@@ -74,6 +77,18 @@ class Echelon:
 
 def as_fraction(value: Any) -> Fraction:
     return Fraction(int(value.p), int(value.q))
+
+
+def _in_primes(constant: Monomial) -> list[tuple[Monomial, int]]:
+    """A constant as a sum of multiples of others: the logarithm of a short fraction in those of primes."""
+    from flint import fmpz
+
+    value: Any = as_scalar(constant)
+    value = value.args[0] if is_op(value, "log") else None
+    if not is_rational(value) or not 0 < value.numerator * value.denominator < MAX_FACTORISED:
+        return [(constant, 1)]
+    parts = ((value.numerator, 1), (value.denominator, -1))
+    return [(((node("log", int(p)), 1),), sign * k) for whole, sign in parts for p, k in fmpz(whole).factor()]
 
 
 class System:
@@ -169,11 +184,12 @@ class System:
             by_constant: defaultdict[Monomial, dict[int, Rational]] = defaultdict(dict)
             for i, x in left.items():
                 column, constant = self._carried[~i]
-                if column is not None:
-                    by_constant[constant][place[column]] = as_fraction(x)
+                for part, multiple in _in_primes(constant) if column is not None else ():
+                    row = by_constant[part]
+                    row[place[column]] = row.get(place[column], 0) + multiple * as_fraction(x)
             rows += bool(by_constant)
             for row in by_constant.values():
-                stacked.add(row)
+                stacked.add({i: x for i, x in row.items() if x})
         return len(self._echelon.rows) + min(rows, len(stacked.rows))
 
     @cached_property

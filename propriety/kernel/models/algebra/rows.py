@@ -56,6 +56,8 @@ def rows_of(ranges: Ranges, value: Any) -> list[Row]:
 
 
 def _rows_of(ranges: Ranges, value: Any) -> list[Row]:
+    if is_op(value, "log_sum_exp"):
+        return _scale_mixture(ranges, value.args)
     weight: Scalar = 1
     if is_op(value, "mul") and not varies(value.args[0]) and is_op(value.args[1], "density"):
         weight, value = value.args
@@ -75,9 +77,34 @@ def _rows_of(ranges: Ranges, value: Any) -> list[Row]:
     residual, scale = formula(entry.residual, value, (0, 0))
     if not varies(scale) and not ranges.positive(scale):
         return []
+    shapes = tuple(value.args[1 + i] for i in entry.shapes)
+    if entry.domains[-1] == "open_unit" and not 0 < ranges(shapes[0]).low <= ranges(shapes[0]).high < 1:
+        return []
     tail = formula(entry.tail, value, None) if entry.tail else None
     side = {"density": 0, "log_ccdf": 1, "log_cdf": -1}[value.op]
-    return [Row(residual, scale, 0 if side else weight, tail, tuple(value.args[1 + i] for i in entry.shapes), side)]
+    return [Row(residual, scale, 0 if side else weight, tail, shapes, side)]
+
+
+def _scale_mixture(ranges: Ranges, components: Sequence[Scalar]) -> list[Row]:
+    """Light rows with one residual and comparable scales mix to one row. Their bounded weights are among its shapes."""
+    rows: list[Row] = []
+    for component in components:
+        call, weights = weighted_density(component)
+        found = rows_of(ranges, call)
+        if len(found) != 1 or found[0].tail is not None or (rows and found[0].residual is not rows[0].residual):
+            return []
+        if not all(ranges(x).finite and ranges.bounded_above(x) for x in weights):
+            return []
+        rows.append(found[0]._replace(shapes=(*found[0].shapes, *weights)))
+    comparable = len({representative(ranges, row.scale) for row in rows}) == 1
+    return [rows[0]._replace(shapes=tuple(x for row in rows for x in row.shapes))] if comparable else []
+
+
+def weighted_density(component: Any) -> tuple[Node | None, list[Scalar]]:
+    """The last density among the terms of a mixture's component, and the other terms."""
+    terms = list(component.args) if is_op(component, "add") else [component]
+    at = max((i for i, term in enumerate(terms) if is_op(term, "density")), default=None)
+    return None if at is None else terms.pop(at), terms
 
 
 def _squares(ranges: Ranges, value: Any, weight: Scalar, depth: int) -> list[Row]:

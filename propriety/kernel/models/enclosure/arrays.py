@@ -17,6 +17,8 @@ from propriety.model.model import Parameter
 if TYPE_CHECKING:
     from propriety.kernel.models.enclosure.ranges import Ranges
 
+MAX_DETERMINANT = 200
+
 
 def row_dot(ranges: Ranges, table: Table, row: int, vector: Node) -> Range:
     """The products of all rows are enclosed at once, by the standard bound on the error of a dot product."""
@@ -50,6 +52,15 @@ def entry(ranges: Ranges, array: Node, *at: int) -> Range:
         found = iv.increasing("sqrt", Range(floor, inf, False, True))  # It is the root of a Schur complement.
     length = iv.increasing("sqrt", ranges(array.args[0].args[at[0]].args[at[0]]))
     return iv.meet(found, iv.hull((length, iv.negative(length))))
+
+
+def determinant(ranges: Ranges, array: Node) -> Range:
+    from flint import arb, arb_mat
+
+    if len(array.args) > MAX_DETERMINANT or not (ranges(array).total and ranges(array).bounded):
+        return ANYTHING
+    balls = [[arb(x.low).union(arb(x.high)) for x in map(ranges, row.args)] for row in array.args]
+    return Range(*iv.ends_of(arb_mat(balls).det()), True, True)
 
 
 def inside(ranges: Ranges, value: Any, domain: str) -> bool:

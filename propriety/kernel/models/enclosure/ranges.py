@@ -133,7 +133,7 @@ class Ranges:
             case "mul":
                 return iv.negative(self(args[1])) if args[0] == -1 else iv.times(self(args[0]), self(args[1]))
             case "div":
-                return iv.times(self(args[0]), iv.reciprocal(self(args[1])))
+                return self._quotient(*args)
             case "density" if args[0] in ON_ONE_PREDICTOR and type(args[1]) is int and not self.sharp:
                 key = (*args[:-1], self(args[-1]))  # The rows of a regression mostly share a range.
                 if key not in self.memory:
@@ -165,6 +165,8 @@ class Ranges:
                 return iv.hull(map(self, args))
             case "entry":
                 return arrays.entry(self, *args)
+            case "determinant":
+                return arrays.determinant(self, *args)
             case "correlation":
                 return iv.meet(self(args[0].args[args[1]].args[args[2]]), Range(-1.0, 1.0))
             case "symbol":
@@ -197,6 +199,15 @@ class Ranges:
         (name, b, *shared), (other_name, a, *others) = high.args, low.args  # type: ignore[union-attr]
         rises = name in DISTRIBUTIONS and not DISTRIBUTIONS[name].discrete and name not in PERIODIC
         return rises and (name, shared) == (other_name, others) and self(add(b, mul(-1, a))).above(0)
+
+    def _quotient(self, top: Any, bottom: Any) -> Range:
+        """A share a/(a + b) of positive terms is 1/(1 + b/a), which shows that it is less than 1."""
+        if is_op(bottom, "add") and top in bottom.args and all(map(self.positive, bottom.args)):
+            others = list(bottom.args)
+            others.remove(top)
+            odds = iv.times(reduce(iv.plus, map(self, others)), iv.reciprocal(self(top)))
+            return iv.reciprocal(iv.plus(iv.ONE, odds))
+        return iv.times(self(top), iv.reciprocal(self(bottom)))
 
     def _power(self, base: Range, exponent: Any) -> Range:
         if type(exponent) is int and 0 < abs(exponent) <= 64:

@@ -167,4 +167,4 @@ def _is_scaled(ranges: Ranges, spread: Node) -> bool:
         tuple(_divided(ranges, x, product(scales[i], scales[j])) for j, x in enumerate(row.args))
         for i, row in enumerate(spread.args)
     ]
-    return any(scales) and _symmetric(rows) and positive_definite(ranges, rows)
+    return _symmetric(rows) and positive_definite(ranges, rows)

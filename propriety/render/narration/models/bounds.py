@@ -8,6 +8,7 @@ from propriety.kernel.claims import Mass, Reduction
 from propriety.kernel.models import (
     covariances,
     generic_data,
+    latents,
     majorants,
     mixtures,
     priors,
@@ -16,6 +17,7 @@ from propriety.kernel.models import (
     support,
     truncations,
 )
+from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import below, is_op, show, varies
@@ -236,12 +238,18 @@ def _few(story: Story, theorem: Theorem[Reduction]) -> None:
 @narrates(truncations.bound_truncated)
 def _truncated(story: Story, theorem: Theorem[Reduction]) -> None:
     model, groups = theorem.arguments
-    story.say(
-        "Take each truncated density of {} with its normalising constant. A probability is then at most 1, a density "
-        "integrates to 1, and that of a normal observation is at most a multiple of $1 + σ$ times a normal density "
-        "with scale $2σ$.",
-        lines_at(story, model, (index for index, _ in groups)),
-    )
+    bounds = [factor.log for factor in added(theorem, sum(1 + len(own) for _, own in groups))]
+    where = lines_at(story, model, (index for index, _ in groups))
+    if not bounds:
+        story.say("Each truncated probability of {}, with its normalising constant, is at most 1.", where)
+    elif any(is_op(bound, "truncated") for bound in bounds):
+        story.say("Each truncated density of {}, with its normalising constant, still integrates to 1.", where)
+    if any(is_op(bound, "density") for bound in bounds):
+        story.say(
+            "In {}, the truncated normal density of an observation, with the scale $σ$, is at most a multiple of "
+            "$(1 + σ)^{2}$ times a Laplace density with the same mean and a scale of order $σ(1 + σ)$.",
+            where,
+        )
 
 
 @narrates(squares.complete_squares)
@@ -268,6 +276,42 @@ def _residuals(story: Story, theorem: Theorem[Reduction]) -> None:
 @narrates(squares.subtract_means)
 def _deviations(story: Story, theorem: Theorem[Reduction]) -> None:
     story.say("Write each vector of {} as its mean plus a deviation.", lines_at(story, *theorem.arguments))
+
+
+@narrates(squares.correlate_normals)
+def _correlated(story: Story, theorem: Theorem[Reduction]) -> None:
+    model, root, groups = theorem.arguments
+    entries = (model.parameters[model.position[model.factors[i].log.args[1]]] for group in groups for i in group)
+    story.say(
+        "Replace each vector in {} by its product with {}, which is normal with that Cholesky factor.",
+        names(story, model, entries),
+        Code(model.parameters[root].name),
+    )
+
+
+@narrates(latents.decorrelate)
+def _decorrelated(story: Story, theorem: Theorem[Reduction]) -> None:
+    model, prior, indices = theorem.arguments
+    story.say(
+        "A normal density with the correlation matrix $R$ is at most a multiple of $|R|^{-1/2}$ times one with "
+        "independent entries and proportional scales. Bound {} of {} in this way. That lowers the shape of the LKJ "
+        "density of {} to ${}$, which leaves it proper.",
+        counted(len(indices), "vector"),
+        lines_at(story, model, indices),
+        lines_at(story, model, (prior,)),
+        as_term(added(theorem, 1 + len(indices))[0].log.args[2]),  # type: ignore[union-attr]
+    )
+
+
+@narrates(latents.integrate_normals)
+def _normals(story: Story, theorem: Theorem[Reduction]) -> None:
+    model, latent = theorem.arguments
+    story.say(
+        "Integrate out {} exactly. Each density of {} gives way to the normal density of its variate given the earlier "
+        "ones.",
+        names(story, model, (model.parameters[k] for k, _ in latent)),
+        lines_at(story, model, (i for _, own in latent for i in own[1:])),
+    )
 
 
 @narrates(covariances.compare_with_nugget)

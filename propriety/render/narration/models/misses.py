@@ -69,6 +69,18 @@ def _floor(story: Story, theorem: Theorem[Reduction]) -> None:
     )
 
 
+@narrates(misses.peaks_at_floor)
+def _peaks(story: Story, theorem: Theorem[Reduction]) -> None:
+    model, indices, _ = theorem.arguments
+    (bound,) = added(theorem, len(indices))
+    story.say(
+        "Bound each density of {} by its peak, and its scale from below by leaving out nonnegative terms. Up to a "
+        "constant, their log density is then at most {}.",
+        rows_at(story, model, indices),
+        Code(show(bound.log, DEPTH)),
+    )
+
+
 @narrates(processes.bound_by_contrast)
 def _contrast(story: Story, theorem: Theorem[Reduction]) -> None:
     model, index, degree = theorem.arguments

@@ -15,6 +15,7 @@ from propriety.kernel.models.enclosure import spreads
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.theorem import Theorem
+from propriety.model.distributions import DISTRIBUTIONS
 from propriety.model.graph import below, is_op, unknowns, varies
 from propriety.model.model import Model
 from propriety.strategies.models import steps
@@ -37,11 +38,12 @@ def _truncated(context: Context, model: Model) -> Theorem[Reduction] | None:
     found = {
         i: parsed for i, f in enumerate(model.factors) if varies(f.log) and (parsed := truncations.normaliser(f.log))
     }
+    above_zero = any(lower == 0 for _, _, lower, _ in found.values())
     densities: defaultdict[Any, list[int]] = defaultdict(list)
     for i, factor in enumerate(model.factors if found else ()):
         call: Any = factor.log
-        if is_op(call, "density"):
-            densities[call.args[0], *call.args[2:]].append(i)
+        if is_op(call, "density") and not (call.args[1] == 0 and DISTRIBUTIONS[call.args[0]].discrete and above_zero):
+            densities[truncations.family_of(call)].append(i)
     groups = []
     for i, (count, family, _, _) in found.items():
         own, densities[family] = densities[family][:count], densities[family][count:]
@@ -60,7 +62,7 @@ def _samples(context: Context, model: Model) -> Theorem[Reduction] | None:
     return priors.drop_samples(context, model, varied) if varied else None
 
 
-def _deviations(context: Context, model: Model) -> Theorem[Reduction] | None:
+def deviations(context: Context, model: Model) -> Theorem[Reduction] | None:
     """Latent vectors whose means have no prior."""
     assigned = roles.assign_priors(context, model)
     calls: dict[int, Any] = {i: model.factors[i].log for i in loose_normals(context, model) if i in assigned}
@@ -96,7 +98,7 @@ def _trace(context: Context, model: Model) -> Theorem[Reduction] | None:
     return covariances.bound_by_trace(context, model, shared, shared, None)
 
 
-_STEPS: tuple[Step, ...] = (_truncated, _samples, _deviations, _nuggets, _trace)
+_STEPS: tuple[Step, ...] = (_truncated, _samples, deviations, _nuggets, _trace)
 
 
 def by_comparison(context: Context, model: Model) -> Theorem[Mass] | None:

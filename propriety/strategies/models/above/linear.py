@@ -31,7 +31,7 @@ Plan = tuple[frozenset[Node], list[int], list[int]]  # the locations, the rows, 
 def by_ranks(context: Context, model: Model) -> Theorem[Mass] | None:
     layout = layout_of(context, model)
     return steps.first_finite(
-        context, model, (partial(_follow, context, layout, *plan) for plan in _plans(context, layout))
+        context, model, (partial(follow, context, layout, *plan) for plan in _plans(context, layout))
     )
 
 
@@ -68,7 +68,7 @@ def _plans(context: Context, layout: Layout) -> Iterator[Plan]:
     for i, own in children.items():
         for x in unknowns(model.factors[i].log):
             dependants[x] |= own
-    for sample in layout.samples(list(layout.rows)):
+    for sample in layout.with_plain(layout.samples(list(layout.rows)), flat):
         possible = layout.locations(sample)
         fewest = flat & possible
         pending = list(fewest)
@@ -84,7 +84,7 @@ def _plans(context: Context, layout: Layout) -> Iterator[Plan]:
                 yield locations, sorted(rows), [i for i in sample if i in rows]
 
 
-def _follow(
+def follow(
     context: Context, layout: Layout, locations: frozenset[Node], rows: list[int], examined: list[int]
 ) -> Theorem[Mass]:
     model = layout.model

@@ -18,7 +18,7 @@ from propriety.kernel.models.enclosure.ranges import Ranges
 from propriety.kernel.theorem import Theorem
 from propriety.model.graph import Node, product_of, unknowns, varies
 from propriety.model.model import Model
-from propriety.strategies.models import steps
+from propriety.strategies.models import formulas, steps
 from propriety.strategies.models.above import linear
 from propriety.strategies.models.above.comparisons import finish_above
 from propriety.strategies.models.reading.layout import layout_of
@@ -34,6 +34,7 @@ MAX_LINKED_ROWS = 400
 MAX_UNKNOWNS = 24
 MAX_MULTIPLES = 250
 MAX_KINDS = 4
+MAX_FILTER_PARAMETERS = 3
 RUN = 7  # An identity is sought among this many successive rows of each scale.
 
 
@@ -182,3 +183,16 @@ def by_floor(context: Context, model: Model) -> Theorem[Mass] | None:
 
     candidates = sorted(unknowns(rows[max(rows)].scale), key=model.position.__getitem__)[:MAX_UNKNOWNS]
     return steps.first_finite(context, model, (partial(attempt, x) for x in candidates))
+
+
+def by_first_rows(context: Context, model: Model) -> Theorem[Mass] | None:
+    """A recursion in a few scales, as in a Kalman filter: its first steps as a formula, and a floor under the rest."""
+    ranges, rows = layout_of(context, model).ranges, _rows(context, model)
+    later = tuple(i for i in rows if not ranges.bounded_above(model.factors[i].log))[len(model.parameters) :]
+    if len(model.parameters) > MAX_FILTER_PARAMETERS or len({rows[i].scale for i in later}) < MAX_KINDS:
+        return None
+    scale = representative(ranges, rows[later[0]].scale)
+    floors = tuple(k for k, p in enumerate(model.parameters) if misses.floor_power(ranges, scale, p.value))
+    if len(floors) < 2:
+        return None
+    return steps.then(context, misses.peaks_at_floor(context, model, later, floors), formulas.solve_formula)

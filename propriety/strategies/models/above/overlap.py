@@ -50,7 +50,7 @@ def _attempts(context: Context, model: Model, restate: bool) -> Iterator[partial
     assigned = roles.assign_priors(context, model)
     flat = {model.parameters[k].value for k in roles.without_prior(context, model, assigned)}
     children = {i: {model.parameters[k].value for k in own} for i, own in assigned.items()}
-    for indices in walls.working_sets():
+    for indices in walls.with_plain(walls.working_sets(), flat):
         possible = walls.locations(indices)
         if not walls.has_walls(indices, possible if flat else set()):
             return

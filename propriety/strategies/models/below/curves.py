@@ -32,6 +32,8 @@ from propriety.terms import FALSE
 # Curves are tried until about this many operations on germs have been made.
 MAX_WORK = 25_000
 MAX_CURVES = 1200
+# One curve through a mixture of more nodes, such as a long hidden Markov model, outlasts that budget many times.
+MAX_MIXTURE = 5_000
 
 
 class Way(NamedTuple):
@@ -285,6 +287,8 @@ def by_joint_curves(context: Context, model: Model) -> Theorem[Mass] | None:
     This is the longest search, so a model that will be tried again in real coordinates is searched only then.
     """
     if any(parameter.plate for parameter in model.parameters) or formulas.can_unfold(model):
+        return None
+    if any(is_op(factor.log, "log_sum_exp") and len(below((factor.log,))) > MAX_MIXTURE for factor in model.factors):
         return None
     prospector = Prospector(context, model)
     return prospector.search(chain(_along_symmetries(prospector), _with_followers(prospector, _together(prospector))))

@@ -8,7 +8,7 @@ from typing import Any
 
 from propriety.kernel.claims import Mass
 from propriety.kernel.context import Context
-from propriety.kernel.models import tubes
+from propriety.kernel.models import squares, tubes
 from propriety.kernel.models.algebra.polynomials import Rational, polynomials_of
 from propriety.kernel.models.algebra.ranks import Equation, System
 from propriety.kernel.models.algebra.rows import linearise, rows_of
@@ -47,6 +47,21 @@ def by_escape_at_once(context: Context, model: Model) -> Theorem[Mass] | None:
 
 def by_escape_later(context: Context, model: Model) -> Theorem[Mass] | None:
     return None if _is_linear(context, model) else by_escape(context, model)
+
+
+def by_centring(context: Context, model: Model) -> Theorem[Mass] | None:
+    """Correlated effects, written as a Cholesky factor times standard normals, are rows once they are centred."""
+    layout = layout_of(context, model)
+    for root, parameter in enumerate(model.parameters):
+        if parameter.kind == "cholesky_corr" and (groups := layout.standard_vectors(parameter.value)):
+            return steps.then(context, squares.correlate_normals(context, model, root, groups), _centred)
+    return None
+
+
+def _centred(context: Context, model: Model) -> Theorem[Mass]:
+    if (theorem := by_centring(context, model) or by_escape(context, model)) is None:
+        raise Refusal("no mass escapes from the centred form")
+    return theorem
 
 
 def _is_linear(context: Context, model: Model) -> bool:

@@ -9,6 +9,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.models.algebra.polynomials import polynomials_of
 from propriety.kernel.models.algebra.rows import Row, rows_of
 from propriety.kernel.models.enclosure.ranges import Ranges, domain_ranges
+from propriety.kernel.models.squares import standard_normal
 from propriety.model.graph import Node, Table, below, unknowns
 from propriety.model.model import Model
 
@@ -64,6 +65,30 @@ class Layout:
                 banned |= {x for x, scale in bare.items() if scale}
         real = {parameter.value for parameter in self.model.parameters if parameter.kind == "real"}
         return (cofactors.keys() & real) - banned
+
+    def standard_vectors(self, root: Node) -> tuple[tuple[int, ...], ...]:
+        """The densities of each standard normal vector that a Cholesky factor's last row multiplies in a residual."""
+        prior_of = {x: i for i, factor in enumerate(self.model.factors) if (x := standard_normal(factor.log))}
+        last, groups = root.args[-1].args, []
+        for row in (row for i in self.touching(last[-1:], self.rows) for row in self.rows[i]):
+            terms = [{atom for atom, _ in monomial} for monomial in polynomials_of(self.model)(row.residual)]
+            groups.append(
+                tuple(prior_of[x] for at in last for term in terms if at in term for x in prior_of.keys() & term)
+            )
+        return tuple(group for group in dict.fromkeys(groups) if len(group) == len(last))
+
+    def with_plain(self, samples: Iterable[list[int]], flat: Collection[Node]) -> Iterator[list[int]]:
+        """Each sample, and then its part in which no flat coefficient multiplies another unknown."""
+        polynomials, signed = polynomials_of(self.model), {x for x in flat if not self.ranges.positive(x)}
+
+        def is_plain(row: Row) -> bool:
+            terms = ([atom for atom, _ in monomial if atom.varies] for monomial in polynomials(row.residual))
+            return all(len(atoms) < 2 or signed.isdisjoint(atoms) for atoms in terms)
+
+        for sample in samples:
+            yield sample
+            if signed and len(plain := [i for i in sample if all(map(is_plain, self.rows[i]))]) < len(sample):
+                yield plain
 
     def samples(self, indices: list[int]) -> Iterator[list[int]]:
         """Larger and larger parts of these rows, ending with all of them if that is affordable."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from propriety.kernel.context import Context
 from propriety.kernel.models import priors
+from propriety.kernel.models.algebra.rows import weighted_density
 from propriety.kernel.models.checks import in_bounds, occurring
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.model.graph import is_op, unknowns, varies
@@ -25,10 +26,10 @@ def unused(model: Model) -> list[int]:
 
 
 def distribution_in(value: Any) -> Any:
-    """The density node within a factor that is summed over a plate, or truncated."""
+    """The density node within a factor that is summed over a plate or truncated, or the first of a mixture."""
     while is_op(value, "plate_sum", "truncated"):
         value = value.args[0]
-    return value
+    return weighted_density(value.args[0])[0] if is_op(value, "log_sum_exp") else value
 
 
 def assign_priors(context: Context, model: Model) -> dict[int, tuple[int, ...]]:
@@ -44,8 +45,8 @@ def assign_priors(context: Context, model: Model) -> dict[int, tuple[int, ...]]:
     assigned: dict[int, tuple[int, ...]] = {}
     taken: set[int] = set()
     for _, _, i, variate in sorted(candidates, key=lambda candidate: candidate[:3]):
-        open_ones = sorted(parameters_in(model, variate) - taken)
-        own = tuple(open_ones if is_op(variate, "vector") else open_ones[-1:])
+        entries = variate.args if is_op(variate, "vector") else (variate,)
+        own = tuple(dict.fromkeys(k for x in entries for k in sorted(parameters_in(model, x) - taken)[-1:]))
         if own and priors.normalises(ranges, model, model.factors[i].log, [model.parameters[k] for k in own]):
             assigned[i] = own
             taken.update(own)
