@@ -116,7 +116,12 @@ def upright(word: str) -> str:
 
 @lru_cache(maxsize=1024)
 def symbol_parts(name: str) -> tuple[str, tuple[str, ...]]:
-    """A name's letter and its subscripts: `sigma_y` is σ with y, `nu0` is ν with 0, and `ybar` is ȳ."""
+    """A name's letter and its subscripts: `sigma_y` is σ with y, `nu0` is ν with 0, and `ybar` is ȳ.
+
+    A name between backquotes is a program's own, and stays as it was typed.
+    """
+    if re.fullmatch(r"`[\w\[\], ]+`", name, re.ASCII):
+        return r"\mathtt{" + name.strip("`").replace("_", r"\_") + "}", ()
     name = re.sub(r"_(hat|bar|tilde)(?=_|$)", r"\1", unicodedata.normalize("NFD", name))
     head, *subscripts = name.split("_")
     if _letter(head) is None and (found := re.fullmatch(r"(.+?)([0-9]+|min|max)", head)):

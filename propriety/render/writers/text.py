@@ -31,7 +31,7 @@ class TextWriter(Writer):
 
     def undisplayed(self, formula: Math) -> str:
         text = _PLAIN_SCRIPT.sub(r"\1\2", self.formula(formula))
-        return printable(text.translate(_BRACKETS))
+        return printable(text.translate(_BRACKETS).replace("`", ""))
 
     def inline(self, formula: Math) -> str | None:
         text = self.undisplayed(formula)

@@ -20,10 +20,10 @@ CASES = GENERAL | CONTINUOUS | APPLIED
 QUICK = set(list(GENERAL)[::5])
 # For each of these programs, words of the step that decides it.
 STEPS = {
-    "hill--ratio-form": "the mean of row 5 lies between the other two",
+    "hill--ratio-form": "the mean of number 5 lies between the other two",
     "log-link--two-covariates": "On the log or logit scale",
     "ma--priors": "a positive constant over `exp(th) + exp(-th)`",
-    "state-ar--noise": "Divide the domain by the scale of that row",
+    "state-ar--noise": "Divide the domain by the scale of that term",
     "garch--flat-mean": "at most 1 can be near zero at once",
     "seven-scientists": "Take the densities of line 4",
     "gamma-mixture--priors": "bound each density by its peak",
@@ -79,7 +79,7 @@ def test_the_report_names_the_parameter_its_line_and_the_rows():
     result = derive("real a; real b;", "y ~ bernoulli_logit(a + b * x);", x=[0.0, 0, 0, 1, 1], y=[0, 1, 0, 1, 1])
     told = " ".join(result.proof.text().split())
     assert "`b` (line 2) → ∞" in told and "`a` (line 2) →" not in told
-    assert "predicts rows 4 and 5 of line 4 perfectly" in told
+    assert "predicts observations 4 and 5 of line 4 perfectly" in told
 
 
 def test_a_long_latent_process_is_integrated_one_value_at_a_time():

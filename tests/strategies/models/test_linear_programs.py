@@ -44,8 +44,8 @@ def test_the_proof_is_told_and_replays(program, data):
     ("name", "words"),
     [
         ("constant column", "moves `a` (line 2) by 1 and `b` (line 2) by -1/2"),
-        ("cauchy, most tied", "as `s` → 0 (line 2), where rows 1, 2 and 3 of line 4 can be fitted exactly"),
-        ("observation outside the support", "from row 2 of line 4"),
+        ("cauchy, most tied", "as `s` → 0 (line 2), where observations 1, 2 and 3 of line 4 can be fitted exactly"),
+        ("observation outside the support", "from observation 2 of line 4"),
     ],
 )
 def test_the_report_names_the_cause(name, words):
@@ -79,16 +79,21 @@ TIED = "parameters { real m; real<lower=0> s; real<lower=0> nu; }\nmodel { nu ~ 
 @pytest.mark.parametrize(
     ("program", "words"),
     [
-        (LABS % -1, "3 rows of line 5 give 1/tau^3, the 4 locations fill a volume tau^3 (rank 3 among the rows"),
+        (LABS % -1, "3 terms of line 5 give 1/tau^3, the 4 locations fill a volume tau^3 (rank 3 among the terms"),
         (LABS % -1, "line 4 gives 1/tau; any other factor is bounded away from 0"),
         (LABS % -1, "at least a multiple of the integral of 1/tau near 0, which diverges"),
-        (LABS % -0.5, "As `tau` → ∞, 3 rows of line 5 give 1/tau^3, the 4 locations fill a volume tau (rank 3"),
+        (LABS % -0.5, "As `tau` → ∞, 3 terms of line 5 give 1/tau^3, the 4 locations fill a volume tau (rank 3"),
         (LABS % -0.5, "at most a multiple of the integral of 1/tau^(5/2) near ∞, which converges"),
         (LABS % -0.5, "at most a multiple of the integral of 1/sqrt(tau) near 0, which converges"),
-        (TIED % "[1, 2, 4] ~ normal(m, s);", "The rows of line 3 have no exact fit, so the bound falls faster"),
-        (TIED % "[1, 1, 1, 4] ~ student_t(nu, m, s); s ~ exponential(1);", "1 unfitted row of line 3 gives"),
+        (TIED % "[1, 2, 4] ~ normal(m, s);", "The terms of line 3 have no exact fit, so the bound falls faster"),
+        (TIED % "[1, 1, 1, 4] ~ student_t(nu, m, s); s ~ exponential(1);", "1 unfitted term of line 3 gives"),
     ],
 )
 def test_the_proof_shows_the_count_of_powers(program, words):
     told = " ".join(propriety.derive(program, data={}).proof.text().split())
     assert words in told and "the centring gives" not in told
+
+
+def test_a_parameter_is_typeset_in_one_way():
+    latex = propriety.derive(LABS % -1, data={}).proof.latex()
+    assert r"\mathtt{tau}" in latex and r"\tau" not in latex

@@ -1,6 +1,5 @@
 """The count of powers along a ray of scales, statement by statement, so that a reader can add it up."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
@@ -13,11 +12,9 @@ from propriety.kernel.models.growth.orders import Direction
 from propriety.model.graph import Scalar, add, exp, mul, show, sub
 from propriety.model.model import Model, Parameter
 from propriety.render.document import Code, Phrase
-from propriety.render.narration.models.words import counted, listed, statements
+from propriety.render.narration.models.words import counted, free_letters, is_plain, listed, statements, symbol_of
 from propriety.render.story import Story
-from propriety.terms import Indexed, Symbol, Term, number
-
-_PLAIN_NAME = re.compile(r"([A-Za-z]\w*)(?:\[(\d+)\])?", re.ASCII)
+from propriety.terms import Symbol, Term, number
 
 
 def _moving_part(parameter: Parameter, speed: Rational) -> tuple[Scalar, Rational]:
@@ -39,16 +36,9 @@ class Count:
         self._jacobian = add(*(speed for i, (_, speed) in zip(ray, self._moving, strict=True) if _has_bound(model, i)))
         self._total: Scalar = self._jacobian
         (first, speed), *others = self._moving
-        name = None if others or first not in model.position else _PLAIN_NAME.fullmatch(show(first))
-        self._own = name is not None
-        self._speed = speed if name else 1
-        if name:
-            self._unit: Term = Indexed(Symbol(name[1]), (number(int(name[2])),)) if name[2] else Symbol(name[1])
-        else:
-            taken = story.taken | {parameter.name for parameter in model.parameters}
-            self._unit = Symbol(
-                next(x for x in ("t", "r", "T", *(f"t{k}" for k in range(len(taken)))) if x not in taken)
-            )
+        self._own = not others and is_plain(first)
+        self._speed = speed if self._own else 1
+        self._unit: Term = symbol_of(first) if self._own else Symbol(free_letters(story, model, "trT")[0])
 
     def power(self, exponent: Scalar, extra: int = 0) -> Term:
         return self._unit ** (as_term(mul(Fraction(1, self._speed), exponent)) + extra)
@@ -67,9 +57,9 @@ class Count:
             self._parts.append(self._story.phrase(template, *values, self.power(exponent)))
             self._total = add(self._total, exponent)
 
-    def rows(self, size: int | None, places: Iterable[Any], exponent: Scalar, noun: str = "row") -> None:
+    def rows(self, size: int | None, places: Iterable[Any], exponent: Scalar, noun: str = "term") -> None:
         """The size is None if the rows do not each divide by their scale."""
-        which = "the rows" if size is None else counted(size, noun)
+        which = "the terms" if size is None else counted(size, noun)
         verb = "gives" if size == 1 else "give"
         self.include(exponent, "{} of {} {} ${}$", which, statements(self._story, places), verb)
 
@@ -90,7 +80,7 @@ class Count:
         story, ranks = self._story, list[Phrase]()
         for level in sorted(set(levels))[:-1]:
             ranks.append(
-                story.phrase("{} among the rows of scale ${}$ or less", str(found := rank(level)), self.power(level))
+                story.phrase("{} among the terms of scale ${}$ or less", str(found := rank(level)), self.power(level))
             )
             if found == dimension:
                 break

@@ -17,7 +17,16 @@ from propriety.model.distributions import DISTRIBUTIONS
 from propriety.model.graph import Node, add, below, is_op, mul, show, varies
 from propriety.model.model import Model, Parameter
 from propriety.render.document import Code, Phrase
-from propriety.render.narration.models.words import MOST_LISTED, lines_at, listed, names, rows_at, statements
+from propriety.render.narration.models.words import (
+    MOST_LISTED,
+    free_letters,
+    lines_at,
+    listed,
+    names,
+    rows_at,
+    statements,
+    symbol_of,
+)
 from propriety.render.story import Story, narrates
 from propriety.terms import ONE, TRUE, Indexed, Symbol, Term, number
 
@@ -27,8 +36,8 @@ PAGE = "docs/theory/escapes.md"
 @narrates(curves.escapes_along)
 def _escape(story: Story, theorem: Theorem[Mass]) -> None:
     model, moves, point = theorem.arguments
-    curve, names_taken = curves.curve_of(theorem.context, model, moves, point), {p.name for p in model.parameters}
-    t, u = (story.fresh(*[x for x in letters if x not in names_taken] or letters) for letters in ("trT", "uvw"))
+    curve = curves.curve_of(theorem.context, model, moves, point)
+    t, u = (story.fresh(*free_letters(story, model, letters)) for letters in ("trT", "uvw"))
     lemma = story.cite(
         "escape lemma",
         PAGE,
@@ -69,7 +78,7 @@ def _substitution(story: Story, model: Model, moves: tuple[curves.Move, ...], t:
     for index, shift, width in moves[: MOST_LISTED + 1]:
         x = model.parameters[index].value
         value = add(from_tree(shift), mul(from_tree(width), start(x)))
-        others = {y: Symbol(show(y)) for y in below((value,), known) if y.op in ("unknown", "#start")}
+        others = {y: symbol_of(y) for y in below((value,), known) if y.op in ("unknown", "#start")}
         try:
             parts.append(story.phrase("{} $= {}$", Code(show(x)), as_term(value, known | others)))
         except Refusal:

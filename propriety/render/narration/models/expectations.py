@@ -126,9 +126,9 @@ def _shifting(story: Story, theorem: Theorem[Mass]) -> None:
     subject, locations, _ = theorem.arguments[0].arguments
     _begin(story, theorem, "A lower bound on the moment.")
     story.say(
-        "The locations {} can move, and {} with them, by one scale, while no row of a smaller scale changes. Halving"
-        " the scales of their rows covers the cost of the move. So the moment is at least a multiple of the mass of the"
-        " model with those scales halved, and with that scale's power as a weight.",
+        "The locations {} can move, and {} with them, by one scale, while no term of a smaller scale changes. Halving "
+        "the scales of their terms covers the cost of the move. So the moment is at least a multiple of the mass of "
+        "the model with those scales halved, and with that scale's power as a weight.",
         names(story, subject.model, (subject.model.parameters[k] for k in locations)),
         _entries(story, subject),
     )

@@ -33,6 +33,7 @@ from propriety.render.story import Story, narrates
 
 PAGE = "docs/theory/linear-models.md"
 ROUNDED_TO = 1000
+MOST_VALUES = 3
 
 
 @narrates(designs.integrate_locations)
@@ -42,10 +43,11 @@ def _locations(story: Story, theorem: Theorem[Reduction]) -> None:
     lemma = story.cite(
         "rank bound",
         PAGE,
-        "Let each of $n$ factors be $k(r_{i}/s_{i})/s_{i}$, for a bounded density $k$ and a residual $r_{i}$ that is "
-        "affine in $d$ locations, with full rank. Their integral over the locations is at most a constant times the "
-        "product of the $1/s_{i}$, times the product of the scales of a basis of rows, chosen from the smallest scale "
-        "upward. If light-tailed rows have no exact fit, it also vanishes exponentially as their scales tend to 0.",
+        "Let the terms of a product be $k(r_{i}/s_{i})/s_{i}$, for a bounded density $k$ and residuals $r_{i}$ that "
+        "are affine in $d$ locations, with rank $d$. Choose $d$ independent residuals, from the smallest scale upward. "
+        "The integral over the locations is at most a constant times the product of their scales, over the product of "
+        "all the $s_{i}$. If some light-tailed terms have no exact fit, which means that their residuals have no "
+        "common zero, it also vanishes exponentially as their scales tend to 0.",
     )
     rows = statements(story, (place for group in design.groups for place in group.places))
     _tell_centring(story, model, design.rescaled)
@@ -64,11 +66,13 @@ def _locations(story: Story, theorem: Theorem[Reduction]) -> None:
     for g, group in varying[:MOST_LISTED]:
         facts = [f"rank {'at least ' * bool(others)}{design.rank(frozenset((g,)))}"] if locations else []
         facts += ["no exact fit"] if design.inconsistent(frozenset((g,))) else []
-        facts += [f"at most {len(group.weights) - group.unfitted} on any exact fit"] if group.unfitted else []
+        facts += (
+            [f"at most {len(group.weights) - group.unfitted} that any one fit makes exact"] if group.unfitted else []
+        )
         story.say(
-            "The scale {} has {}{}.",
+            "The scale {} belongs to {}{}.",
             Code(show(group.scale)),
-            counted(len(group.weights), "row"),
+            counted(len(group.weights), "term"),
             story.phrase(", with {}", facts) if facts else "",
         )
 
@@ -88,7 +92,7 @@ def _count_tube(
             lost = exponent % Fraction(1, ROUNDED_TO)
             if lost <= total:
                 exponent, total = add(exponent, -lost), add(total, -lost)
-        count.rows(len(exponents), [place], exponent, "unfitted row" if kind == "unfitted" else "row")
+        count.rows(len(exponents), [place], exponent, "unfitted term" if kind == "unfitted" else "term")
     levels = [level for level, equations in tube.by_level.items() if equations]
     columns = {model.parameters[k].value for k in locations}
 
@@ -124,7 +128,7 @@ def _tell_flat(story: Story, theorem: Theorem[Mass], words: Phrase) -> None:
 
 def _along(story: Story, model: Model, direction: list[tuple[int, Any]]) -> Phrase:
     if len(direction) == 1:
-        return story.phrase("along {}, on which no row depends", declared(story, model.parameters[direction[0][0]]))
+        return story.phrase("along {}, on which no term depends", declared(story, model.parameters[direction[0][0]]))
     unit = direction[0][1]
     steps = [story.phrase("{} by ${}$", declared(story, model.parameters[k]), Fraction(x, unit)) for k, x in direction]
     return story.phrase("along the direction that moves {}", listed(story, steps))
@@ -149,6 +153,15 @@ def _null_direction(story: Story, theorem: Theorem[Mass], tube: tubes.Tube) -> P
     return story.phrase("along a linear dependence among the columns of {}", columns)
 
 
+def _held(story: Story, model: Model, held: list[Parameter], point: Sequence[Any]) -> Phrase:
+    """The count can depend on a value, as on the degrees of freedom, so a few values are given."""
+    values = [point[model.position[p.unknowns[0]]] for p in held]
+    if len(held) > MOST_VALUES or None in values:
+        return story.phrase("{} in a small box", names(story, model, held))
+    pairs = zip(held, values, strict=True)
+    return listed(story, [story.phrase("{} near {}", Code(show(p.value)), f"{float(x):.5g}") for p, x in pairs])
+
+
 @narrates(tubes.mass_escapes)
 def _escapes(story: Story, theorem: Theorem[Mass]) -> None:
     model, direction, locations, point, loose = theorem.arguments
@@ -168,7 +181,7 @@ def _escapes(story: Story, theorem: Theorem[Mass]) -> None:
         "Let {}{}{}.",
         ray_words(story, model, ray, with_speeds=False),
         count.rates(),
-        story.phrase(", and hold {} in a small box", names(story, model, held)) if held else "",
+        story.phrase(", and hold {}", _held(story, model, held, point)) if held else "",
     )
     _tell_centring(story, model, tube.rescaled)
     subject = names(story, model, (model.parameters[k] for k in locations)) if locations else "the parameters"
@@ -185,12 +198,13 @@ def _escapes(story: Story, theorem: Theorem[Mass]) -> None:
         lemma = story.cite(
             "tube bound",
             PAGE,
-            "Let some scales move as powers of $t → ∞$, and suppose that the rows whose scales vanish have an exact "
-            "fit. The locations that keep every residual within its scale fill a volume of the order of the product "
-            "of the scales of a basis of rows, chosen from the smallest scale upward. There each row is at least a "
-            "constant over its scale.",
+            "Let the terms of a product be $k(r_{i}/s_{i})/s_{i}$, for a positive, continuous $k$ and residuals "
+            "$r_{i}$ that are affine in $d$ locations, with rank $d$. Let the scales move as powers of $t → ∞$, and "
+            "let the residuals whose scales vanish have a common zero. Choose $d$ independent residuals, from the "
+            "smallest scale upward. The set on which every $r_{i}/s_{i}$ is bounded has a volume of the order of the "
+            "product of their scales, and there each term is at least a constant over its scale.",
         )
-        loosely = ", or bounded if its row is unfitted" * any(share.kind == "unfitted" for share in tube.shares)
+        loosely = ", or bounded if its term is unfitted" * any(share.kind == "unfitted" for share in tube.shares)
         story.say("Restrict {} to where each residual is within its scale{}.", subject, loosely)
         opening = story.phrase("By {},", lemma)
     infinite = theorem.claim.infinite

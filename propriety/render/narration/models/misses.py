@@ -20,7 +20,7 @@ def _why_missed(story: Story, theorem: Theorem[Reduction]) -> Phrase:
     rows = rows_at(story, model, first)
     if reason == "order":
         return story.phrase(
-            "Among {}, the mean of row {} lies between the other two at every value of the parameters, and its "
+            "Among {}, the mean of number {} lies between the other two at every value of the parameters, and its "
             "observation does not",
             rows,
             str(model.row_numbers[first[1]]),
@@ -46,10 +46,10 @@ def _misses(story: Story, theorem: Theorem[Reduction]) -> None:
         "" if slack == 1 else story.phrase(" over {}", Code(show(slack, DEPTH))),
     )
     if len(sets) > 1:
-        story.say("The same holds of {}, all disjoint.", counted(len(sets) - 1, "more set") + " of rows")
+        story.say("The same holds of {}, all disjoint.", counted(len(sets) - 1, "more set") + " of terms")
     if len(theorem.claim.parts) > 1:
-        story.say("Divide the domain by the scale of that row, and take each part in turn.")
-    story.say("The rows of that scale are at most their peaks, times the tail of each density that misses.")
+        story.say("Divide the domain by the scale of that term, and take each part in turn.")
+    story.say("The terms of that scale are at most their peaks, times the tail of each density that misses.")
 
 
 @narrates(misses.bound_by_floor)
@@ -74,7 +74,7 @@ def _peaks(story: Story, theorem: Theorem[Reduction]) -> None:
     model, indices, _ = theorem.arguments
     (bound,) = added(theorem, len(indices))
     story.say(
-        "Bound each density of {} by its peak, and its scale from below by leaving out nonnegative terms. Up to a "
+        "Bound the density of {} by its peak, and each scale from below by leaving out nonnegative terms. Up to a "
         "constant, their log density is then at most {}.",
         rows_at(story, model, indices),
         Code(show(bound.log, DEPTH)),

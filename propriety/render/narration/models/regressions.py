@@ -28,15 +28,16 @@ def _confined(story: Story, theorem: Theorem[Reduction]) -> None:
         "overlap theorem",
         PAGE,
         "Let a density in $d$ locations fall at least exponentially in each $r_{i}/s_{i}$ as that grows, for affine "
-        "$r_{i}$ and positive scales $s_{i}$. Call a row pinned at a level if it has a positive weight in a constant "
-        "combination of rows whose scales are at most that level. If the pinned rows of the top level have rank $d$, "
-        "the integral is at most a constant times the product of the levels, each to the power by which it raises the "
-        "rank of the pinned rows.",
+        "forms $r_{i}$ and positive scales $s_{i}$. Call $r_{i}$ pinned at a level if it has a positive weight in a "
+        "constant combination of the forms whose scales are at most that level. If those pinned at the top level have "
+        "rank $d$, the integral is at most a constant times the product of the levels, each to the power by which it "
+        "raises the rank of the pinned forms.",
     )
     parameters = [model.parameters[k] for k in locations]
     subject = names(story, model, parameters)
     story.say(
-        "Each factor from {} falls at least exponentially as a linear function of {} grows on one side or on both.",
+        "Each factor from {} falls at least exponentially as some linear form in {} tends to $∞$, to $-∞$, or to "
+        "either.",
         lines_at(story, model, examined),
         subject,
     )
@@ -54,13 +55,13 @@ def _confined(story: Story, theorem: Theorem[Reduction]) -> None:
     design = next(f.log.args[0] for f in reversed(_rest(theorem).factors) if is_op(f.log, "marginal"))  # type: ignore[union-attr]
     scaled = [(g, group) for g, group in enumerate(design.groups) if varies(group.scale)]
     story.say(
-        "The pinned rows, which are confined on both sides, have full rank {}. So by {} the integral over {} is at "
-        "most {}{}.",
+        "The forms that are confined on both sides are pinned, and have full rank {}. So by {} the integral over {} is "
+        "at most {}{}.",
         str(len(locations)),
         lemma,
         subject,
         "a function of the scales" if scaled else "a constant",
-        story.phrase(", times a polynomial of degree {} in the rows' other terms", str(len(locations)))
+        story.phrase(", times a polynomial of degree {} in the rest of each form", str(len(locations)))
         if frozen
         else "",
     )
@@ -97,7 +98,8 @@ def _misfit(story: Story, theorem: Theorem[Reduction]) -> None:
     model, indices, linear = theorem.arguments
     story.say(
         "The sum of squared residuals of {}{} is a rational function of one variable. By exact root isolation it stays "
-        "away from zero, also at the ends of the domain. So these rows vanish exponentially as their scale tends to 0.",
+        "away from zero, also at the ends of the domain. So their densities vanish exponentially as their scale tends "
+        "to 0.",
         rows_at(story, model, indices),
         story.phrase(", minimised over {},", names(story, model, (model.parameters[k] for k in linear)))
         if linear
@@ -157,7 +159,10 @@ def _formula(story: Story, theorem: Theorem[Reduction]) -> None:
     if isinstance(posterior, Posterior):
         density = canonical(posterior.density)
         name = story.introduce(density, posterior.variables, "f", "g", "h")
-        story.say("Up to a positive constant, the density is $${} = {}$$.", name, density)
+        unknowns = names(story, theorem.arguments[0], theorem.arguments[0].parameters) if posterior.variables else ""
+        story.say(
+            "Up to a positive constant, the density{}{} is $${} = {}$$.", unknowns and " of ", unknowns, name, density
+        )
 
 
 @leads(formulas.split_blocks)

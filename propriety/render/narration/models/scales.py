@@ -30,7 +30,7 @@ def _power_counting(story: Story, theorem: Theorem[Mass]) -> None:
     if not model.parameters:
         story.say("What remains is a finite constant.")
         return
-    story.say("It remains to integrate over {}.", names(story, model, model.parameters))
+    story.say("For the integral over {}, count powers.", names(story, model, model.parameters))
     powers, cut = [], []
     for ray, pieces in scales.fan(theorem.context, model):
         exponent = scales.exponent_along(ray, pieces)
@@ -40,7 +40,8 @@ def _power_counting(story: Story, theorem: Theorem[Mass]) -> None:
             powers.append((ray, pieces, exponent))
     if any(len(ray) > 1 for ray, _, _ in powers) or any(len(ray) > 1 for ray, _ in cut):
         story.say(
-            "In logarithmic coordinates the order of the bound is linear between {}, so it is enough to check these.",
+            "In logarithmic coordinates the order of the bound is linear on cones spanned by {}, so it is enough to "
+            "check those rays.",
             counted(len(powers) + len(cut), "ray"),
         )
     _tell_cutoffs(story, model, cut)
@@ -73,15 +74,17 @@ def _tell_cutoffs(story: Story, model: Model, cut: list[tuple[Direction, scales.
     for ray, piece in cut:
         if piece.design:
             groups = zip(piece.design.groups, piece.scales, strict=True)
-            shrinking = [group for group, scale in groups if scale.at(ray) < 0 and group.tail is None]
+            light = {g: group for g, (group, scale) in enumerate(groups) if scale.at(ray) < 0 and group.tail is None}
+            alone = [group for g, group in light.items() if piece.design.inconsistent(frozenset((g,)))]
+            shrinking = alone[:1] or list(light.values())
             fit = "exact fit" + " that respects the censoring" * any(group.censored for group in shrinking)
-            causes[fit, tuple(place for group in shrinking for place in group.places)].append(ray)
+            causes[fit, tuple(dict.fromkeys(place for group in shrinking for place in group.places))].append(ray)
         elif piece.factor:
             causes["", (piece.factor.place,)].append(ray)
     for (fit, places), rays in list(causes.items())[:MOST_LISTED]:
         single = [ray for ray in rays if len(ray) == 1][:MOST_LISTED] or rays[:1]
         story.say(
-            "The rows of {} have no " + fit + ", so the bound falls faster than any power as {}{}."
+            "The terms of {} have no " + fit + ", so the bound falls faster than any power as {}{}."
             if fit
             else "The factor from {} falls faster than any power as {}{}.",
             statements(story, places),
@@ -105,11 +108,11 @@ def _count_pieces(story: Story, model: Model, ray: Direction, pieces: list[scale
 def _count_design(count: Count, design: designs.Design, levels: list[Rational]) -> None:
     for group, level in zip(design.groups, levels, strict=True):
         plain = len(group.weights) >= len(group.equations) and all(weight == 1 for weight in group.weights)
-        noun = "uncensored row" if group.censored else "row"
+        noun = "uncensored term" if group.censored else "term"
         count.rows(len(group.weights) if plain else None, group.places, mul(-level, group.weight), noun)
         if level < 0 and group.tail is not None:
             missing = mul(level * group.unfitted, add(group.tail, 1))
-            count.include(missing, "the tails of the {} that any fit misses give ${}$", counted(group.unfitted, "row"))
+            count.include(missing, "the tails of the {} that any fit misses give ${}$", counted(group.unfitted, "term"))
     if any(levels):
         count.volume(
             len(design.locations),

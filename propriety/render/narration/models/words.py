@@ -1,5 +1,6 @@
-"""A model's parameters, statements and rows in the modeller's own words."""
+"""A model's parameters, statements and terms in the modeller's own words."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import inf
@@ -8,10 +9,11 @@ from typing import Any
 from propriety.kernel.claims import Reduction
 from propriety.kernel.models.growth.orders import Direction
 from propriety.kernel.theorem import Theorem
-from propriety.model.graph import is_rational, show
+from propriety.model.graph import is_op, is_rational, show, varies
 from propriety.model.model import Factor, Model, Parameter
 from propriety.render.document import Code, Phrase
 from propriety.render.story import Story
+from propriety.terms import Symbol
 
 MOST_LISTED = 6
 
@@ -21,6 +23,21 @@ def listed(story: Story, items: Sequence[Any]) -> Phrase:
     if len(items) <= MOST_LISTED + 1:
         return story.phrase("{}", list(items))
     return story.phrase("{}", [*items[:MOST_LISTED], f"{len(items) - MOST_LISTED} more"])
+
+
+def symbol_of(x: Any) -> Symbol:
+    """An unknown within a formula, where it looks as it does in the text."""
+    return Symbol(f"`{show(x)}`" if is_plain(x) else show(x))
+
+
+def is_plain(x: Any) -> bool:
+    return is_op(x, "unknown") and bool(re.fullmatch(r"\w+(\[[\d, ]+\])?", show(x), re.ASCII))
+
+
+def free_letters(story: Story, model: Model, letters: str) -> list[str]:
+    """Those that name nothing in the model or its program, or else the first with a subscript."""
+    used = {*story.taken, *(p.name for p in model.parameters), *re.findall(r"\w+", story.problem.program)}
+    return [x for x in (*letters, *(f"{letters[0]}{k}" for k in range(len(used) + 1))) if x not in used]
 
 
 def counted(number: int, noun: str) -> str:
@@ -57,18 +74,27 @@ def lines_at(story: Story, model: Model, indices: Iterable[int]) -> Phrase:
     return lines_of(story, (model.factors[i] for i in indices))
 
 
+def _is_observation(log: Any) -> bool:
+    return is_op(log, "density", "log_cdf", "log_ccdf") and not varies(log.args[1])
+
+
 def rows_at(story: Story, model: Model, indices: Sequence[int]) -> Phrase:
-    """As in "rows 1, 3 and 5 of line 12", or "every row of line 12"."""
-    rows: dict[Any, list[str]] = {}
+    """As in "observations 1, 3 and 5 of line 12", or "every term of line 12"."""
+    rows: dict[Any, list[int]] = {}
     for i in sorted(indices):
-        rows.setdefault(model.factors[i].place, []).append(str(model.row_numbers[i]))
+        rows.setdefault(model.factors[i].place, []).append(i)
     seen = Counter(factor.place for factor in model.factors)
     parts = []
-    for place, numbers in rows.items():
-        which = story.phrase("row {}" if len(numbers) == 1 else "rows {}", listed(story, numbers))
-        parts.append(
-            story.phrase("{} of {}", "every row" if len(numbers) == seen[place] else which, statements(story, [place]))
-        )
+    for place, own in rows.items():
+        noun = "observation" if all(_is_observation(model.factors[i].log) for i in own) else "term"
+        numbers = [model.row_numbers[i] for i in own]
+        words = listed(story, list(map(str, numbers)))
+        if len(numbers) > 3 and numbers == list(range(numbers[0], numbers[-1] + 1)):
+            words = story.phrase("{} to {}", numbers[0], numbers[-1])
+        which = story.phrase("{} {}", noun + "s" * (len(own) > 1), words)
+        if len(own) == seen[place]:
+            which = story.phrase("{}", f"every {noun}" if len(own) > 1 else f"the {noun}")
+        parts.append(story.phrase("{} of {}", which, statements(story, [place])))
     return listed(story, parts)
 
 

@@ -34,13 +34,17 @@ def by_overlap(context: Context, model: Model) -> Theorem[Mass] | None:
 
 
 def by_overlap_at_once(context: Context, model: Model) -> Theorem[Mass] | None:
-    """A large regression with a discrete outcome is spared the passes of the other tactics over its rows."""
+    """A large regression with a discrete outcome is spared the passes of the other tactics over its rows, and one with
+    several flat coefficients is spared a count of powers along hundreds of rays."""
     return steps.first_finite(context, model, _attempts(context, model, True)) if _is_regression(model) else None
 
 
 def _is_regression(model: Model) -> bool:
     calls: list[Any] = [factor.log for factor in model.factors]
-    return len(calls) > MANY_ROWS and all(is_op(x, "density") and x.args[0] in ON_ONE_PREDICTOR for x in calls)
+    families = {x.args[0] if is_op(x, "density") else "" for x in calls}
+    if len(calls) > MANY_ROWS:
+        return families <= ON_ONE_PREDICTOR
+    return len(model.parameters) > 2 and families <= {*ON_ONE_PREDICTOR, "categorical_logit"}
 
 
 def _attempts(context: Context, model: Model, restate: bool) -> Iterator[partial[Theorem[Mass]]]:
