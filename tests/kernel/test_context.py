@@ -51,6 +51,10 @@ def entails(given, goal):
         ("n >= 1; y[1] == 0", "n >= 1; y[2] == 0", f"Count(y[j] == 0, {RANGE}) >= 1"),
         (UNEQUAL, "n >= 2; y[j] > 0", f"n*Sum(y[j]^2, {RANGE}) > Sum(y[j], {RANGE})^2"),
         (UNEQUAL, "n >= 2; y[j] > 0", f"Sum(log(y[j]), {RANGE}) < n*(log(Sum(y[j], {RANGE})) - log(n))"),
+        (UNEQUAL, "n >= 2; y[j] > 0", f"n*exp(Sum(log(y[j]), {RANGE})/n) < Sum(y[j], {RANGE})"),
+        (UNEQUAL, "n >= 2; y[j] > 0", f"Sum(log(y[j]), {RANGE}) > n*log(Min(y[j], {RANGE}))"),
+        ("n >= 2; y[j] > 0", "n >= 1; y[j] > 0", f"Sum((n - j)*y[j], {RANGE}) > 0"),
+        ("x > a; a > 0", "x >= a; a > 0", "x - a > a*log(x) - a*log(a)"),
         (UNEQUAL, "n >= 1; y[j] > 0; y[1] != y[2]", f"Sum(y[j], {RANGE}) < n*Max(y[j], {RANGE})"),
         (
             "n >= 1; y[j] < 1; z[1] != 0",

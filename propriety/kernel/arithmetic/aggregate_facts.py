@@ -122,11 +122,20 @@ def _of_aggregate(whole: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condi
 
 @remembered
 def facts_between_aggregates(first: Aggregate, second: Aggregate, indices: tuple[Term, ...]) -> tuple[Condition, ...]:
+    if first.kind == second.kind == "Max":
+        return (*_at_other_witness(first, second, indices), *_at_other_witness(second, first, indices))
     if (first.kind, second.kind, first.lower, first.upper) != ("Sum", "Sum", second.lower, second.upper):
         return ()
     if _is_count(first) and _is_count(second):
         return tuple(_between_counts(first, second))
     return (*_jensen(first, second, indices), *_jensen(second, first, indices))
+
+
+def _at_other_witness(stated: Aggregate, other: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condition]:
+    """A maximum in the query is at least its term at the index where one that the facts brought in is reached."""
+    if witness("largest", stated) in indices and (index := witness("largest", other)) not in indices:
+        value, counted = _member(stated, index)
+        yield implies(counted, stated >= value)
 
 
 def _between_counts(first: Aggregate, second: Aggregate) -> Iterator[Condition]:

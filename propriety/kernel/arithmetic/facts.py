@@ -27,10 +27,12 @@ from propriety.terms import (
     Pow,
     Symbol,
     Term,
+    aggregate,
     all_of,
     coefficient_and_rest,
     content,
     exp,
+    factors,
     is_integer,
     log,
     mul,
@@ -100,7 +102,9 @@ def _facts_of(atom: Term) -> Iterator[Condition]:
             rising, falling = same_sign(atom - 1, exponent), same_sign(1 - atom, exponent)
             yield implies(base > 0, atom > 0)
             yield implies(base > 1, rising) if base is not E else rising & ((atom > exponent + 1) | exponent.equals(0))
-            if base is not E:
+            if base is E:
+                yield from _of_geometric_mean(atom, exponent)
+            else:
                 yield implies((base > 0) & (base < 1), falling)
                 yield implies(base.equals(1) | exponent.equals(0), atom.equals(1))
                 yield implies(exponent.equals(1), atom.equals(base))
@@ -123,6 +127,17 @@ def _facts_of(atom: Term) -> Iterator[Condition]:
             for value, condition in branches:
                 yield implies(passed & condition, atom.equals(value))
                 passed &= ~condition
+
+
+def _of_geometric_mean(mean: Term, exponent: Term) -> Iterator[Condition]:
+    """This brings in the arithmetic mean, to which Jensen's inequality then applies."""
+    for whole in factors(exponent):
+        match whole:
+            case Aggregate("Sum", Call("log", (u,)), index, lower, upper, only):
+                total, count = aggregate("Sum", u, index, lower, upper, only), upper - lower + 1
+                gap = unmerged(count, log(total) - log(count)) - whole
+                if exponent is whole / count:
+                    yield implies((total > 0) & (count > 0), same_sign(total - unmerged(count, mean), gap))
 
 
 @remembered
@@ -200,4 +215,17 @@ def facts_of_comparison(term: Term) -> tuple[Condition, ...]:
     match term.children:
         case (Pow(Constant("e"), u), Number(value)) if value < 0 and value != -1:
             return (same_sign(term, u - log(number(-value))),)
-    return ()
+    return tuple(_tangents(term))
+
+
+def _tangents(term: Term) -> Iterator[Condition]:
+    """Where a summand holds v·log v, as in a divergence, use that the logarithm is below its tangent at v."""
+    logarithms = [[f for f in factors(part) if isinstance(f, Call) and f.name == "log"] for part in summands(term)]
+    arguments = dict.fromkeys(found[0].arguments[0] for found in logarithms if found)
+    for part, found in zip(summands(term), logarithms, strict=True):
+        if found and (part / found[0]).mentions(*(v := found[0].arguments[0]).symbols):
+            for u in (u for u in arguments if u is not v):
+                gap = u - v - unmerged(v, log(u) - log(v))
+                yield implies(
+                    (u > 0) & (v > 0) & parts_exist(u) & parts_exist(v), (gap > 0) | (gap.equals(0) & u.equals(v))
+                )

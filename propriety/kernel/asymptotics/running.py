@@ -26,11 +26,15 @@ from propriety.terms import (
     Term,
     add,
     aggregate,
+    base_and_exponent,
+    factors,
     fresh_index,
+    is_integer,
     mul,
     substitute,
     term_at,
 )
+from propriety.terms.algebra import factorise, linear
 
 if TYPE_CHECKING:
     from propriety.kernel.asymptotics.expansion import Expander
@@ -63,8 +67,11 @@ def total(outer: Expander, whole: Aggregate, logarithms: bool) -> Estimate:
     body = term_at(whole, index)[0]
     inner = outer.within(context, End(index, None, -1))
     if logarithms and not window:
-        if outer.vanishes(simplify(term_at(whole, whole.lower)[0], context)):
-            raise Vanishes
+        lines = (linear(base_and_exponent(factor)[0], index) for factor in factors(factorise(body)))
+        roots = [-line[1] / line[0] for line in lines if line and line[0] in (ONE, -ONE)]
+        for start in (whole.lower, *filter(is_integer, roots)):  # from a factor that is zero, so is the product
+            if context.decide(start >= whole.lower) and outer.vanishes(simplify(term_at(whole, start)[0], context)):
+                raise Vanishes
         context.assume(index >= whole.lower).require(body.differs(0))
     general = inner.log_of(body) if logarithms else inner.of(body)
     steady = {m: c for m, c in general.terms.items() if not oscillates(c)}

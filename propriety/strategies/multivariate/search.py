@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import count, islice
-from typing import Any
+from typing import Any, cast
 
 from propriety.kernel import integrals, ranges, structure
-from propriety.kernel.analysis.simplify import MAX_UNROLLED, open_aggregate, unfold
+from propriety.kernel.analysis.simplify import MAX_UNROLLED
 from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.claims import Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
@@ -37,11 +37,9 @@ from propriety.terms import (
     Relation,
     Symbol,
     Term,
-    all_of,
     base_and_exponent,
     factors,
     log,
-    summands,
 )
 from propriety.terms.algebra import as_fraction
 
@@ -108,18 +106,18 @@ def _folded(context: Context, integral: Integral) -> Theorem[Reduction] | None:
     return None
 
 
-def _logistic_product(context: Context, integral: Integral) -> Aggregate | None:
-    """A product over data whose terms hold a sum of two exponentials, which cross in another place for each datum."""
+def _as_laplace(context: Context, integral: Integral) -> Theorem[Reduction] | None:
+    """A logistic factor would need a cut for each datum. The step helps if it leaves distances from one variable."""
     symbols = integral.bound_symbols()
     for product in factors(integral.density):
-        if isinstance(product, Aggregate) and product.kind == "Product":
-            index, body, each = open_aggregate(product, ranges.inside(context, integral.variables))
-            for total, power in map(base_and_exponent, factors(unfold(body))):
-                terms = summands(total)
-                varying = any(base_and_exponent(f)[1].mentions(*symbols) for term in terms for f in factors(term))
-                fixed = len(terms) == 2 and total.mentions(index) and not power.mentions(*symbols)
-                if varying and fixed and each.evidently(all_of(term > 0 for term in terms)):
-                    return product
+        if isinstance(product, Aggregate) and product.kind == "Product" and _is_transcendental(product, integral):
+            with suppress(Refusal):
+                step = bounds.by_greater_term(context, integral, product)
+                left = integrals.simplified(context, cast("Integral", step.claim.parts[0])).density
+                new = set(left.walk()).difference(integral.density.walk())
+                sums = [node for node in new if isinstance(node, Aggregate) and isinstance(node.body, Call)]
+                if any(whole.kind == "Sum" and len(whole.symbols & symbols) == 1 for whole in sums):
+                    return step
     return None
 
 
@@ -233,8 +231,8 @@ class Search:
         early = [symbol for symbol in ordered if is_natural(symbol, forms[symbol])]
         for symbol in early[:1]:
             yield partial(self.eliminate, integral, symbol)
-        if not families and (logistic := _logistic_product(context, integral)) is not None:
-            yield lambda case: self.follow(case, bounds.by_greater_term(case, integral, logistic), self.any_way)
+        if not families and (laplace := _as_laplace(context, integral)):
+            yield lambda case: self.follow(case, laplace, self.any_way)
         if families and len(integral.variables) == 1:
             yield partial(one_sided.by_members, self, integral)
         if finite := [v for v in integral.variables if _is_finite_sum(v)]:
