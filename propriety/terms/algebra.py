@@ -1,7 +1,8 @@
 """Polynomial algebra on terms. Whatever is not a sum, a product or a whole power counts as an indeterminate."""
 
-from fractions import Fraction
-from typing import Any
+from __future__ import annotations
+
+from functools import reduce
 
 from propriety.terms.build import (
     add,
@@ -35,9 +36,11 @@ from propriety.terms.nodes import (
     Node,
     Number,
     Pow,
+    Rational,
     Symbol,
     Term,
 )
+from propriety.terms.polynomials import irreducible_factors
 
 MAX_EXPANDED_TERMS = 400
 MAX_EXPANDED_POWER = 12
@@ -66,9 +69,9 @@ def expand(term: Term) -> Term:
     if type(term) is Add:
         return add(*map(expand, term.terms))
     if type(term) is Mul:
-        for factor in term.factors:
-            result = distribute(result, expand(factor))
-        return result
+        parts = [expand(factor) for factor in term.factors]
+        result = mul(*[part for part in parts if type(part) is not Add])
+        return reduce(distribute, [part for part in parts if type(part) is Add], result)
     if type(term) is Pow and 1 < (times := whole_exponent(term) or 0) <= MAX_EXPANDED_POWER:
         base = expand(term.base)
         for _ in range(times):
@@ -125,6 +128,7 @@ def join_sums(term: Term, spread: bool) -> Term:
     return add(*others)
 
 
+@remembered
 def separate(term: Term, *symbols: Symbol) -> tuple[Term, Term]:
     """The product of the factors that are free of the symbols, and that of the others."""
     parts = factors(term)
@@ -201,14 +205,13 @@ def _factorise_product(product: Term) -> Term:
     return mul(*parts)
 
 
+@remembered
 def _factorise_polynomial(polynomial: Term) -> Term:
-    rows: list[tuple[Fraction, dict[Term, int]]] = []
+    rows: list[tuple[Rational, dict[Term, int]]] = []
     for summand in summands(polynomial):
-        coefficient, degrees = Fraction(1), {}
-        for factor in factors(summand):
-            if type(factor) is Number:
-                coefficient = Fraction(factor.value)
-            elif 0 < (times := whole_exponent(factor) or 0) <= 100:
+        (coefficient, rest), degrees = coefficient_and_rest(summand), {}
+        for factor in factors(rest):
+            if 0 < (times := whole_exponent(factor) or 0) <= 100:
                 degrees[base_and_exponent(factor)[0]] = times
             elif (
                 type(factor) is Pow
@@ -221,16 +224,10 @@ def _factorise_polynomial(polynomial: Term) -> Term:
         rows.append((coefficient, degrees))
     if len(rows) < 2 or all(sum(degrees.values()) <= 1 for _, degrees in rows):
         return polynomial
-    from flint import fmpq, fmpq_mpoly_ctx
-
     atoms = sorted({atom for _, degrees in rows for atom in degrees}, key=by_rank)
-    ring = fmpq_mpoly_ctx.get(("x", len(atoms)), "lex")
-    table = {tuple(degrees.get(a, 0) for a in atoms): fmpq(*c.as_integer_ratio()) for c, degrees in rows}
-    unit, found = ring.from_dict(table).factor()
 
-    def monomial(degrees: tuple[Any, ...], coefficient: Any) -> Term:
-        value = number(Fraction(int(coefficient.p), int(coefficient.q)))
-        return mul(value, *(atom ** int(degree) for atom, degree in zip(atoms, degrees, strict=False)))
+    def monomial(degrees: tuple[int, ...], coefficient: Rational) -> Term:
+        return mul(number(coefficient), *[atom**times for atom, times in zip(atoms, degrees, strict=True) if times])
 
-    irreducible = (add(*(monomial(*item) for item in part.to_dict().items())) ** int(times) for part, times in found)
-    return mul(monomial((), unit), *irreducible)
+    found = irreducible_factors({tuple([degrees.get(a, 0) for a in atoms]): c for c, degrees in rows})
+    return mul(*[add(*[monomial(*item) for item in part.items()]) ** times for part, times in found])

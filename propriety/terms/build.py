@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import count
 from math import factorial
 from operator import attrgetter
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from propriety.errors import InputError
 from propriety.terms.nodes import (
@@ -86,22 +86,29 @@ def coefficient_and_rest(term: Term) -> tuple[Rational, Term]:
 
 
 def _with_coefficient(coefficient: Rational, rest: Term) -> Term:
-    if coefficient == 1:
+    first = number(coefficient)
+    if first is ONE:
         return rest
-    return number(coefficient) if rest is ONE else Mul((number(coefficient), *factors(rest)))
+    if first is ZERO or rest is ONE:
+        return first
+    return Mul((first, *rest.factors) if type(rest) is Mul else (first, rest))
 
 
 @remembered
 def add(*terms: Term) -> Term:
-    collected: dict[Term, Rational] = {}
+    collected: dict[Term, Term] = {}
     for term in terms:
-        for summand in summands(term):
+        for summand in term.terms if type(term) is Add else (term,):
             coefficient, rest = coefficient_and_rest(summand)
-            collected[rest] = collected[rest] + coefficient if rest in collected else coefficient
-    constant = collected.pop(ONE, 0)
-    kept = [_with_coefficient(collected[rest], rest) for rest in sorted(collected, key=by_rank) if collected[rest]]
-    if constant:
-        kept.append(number(constant))
+            if rest in collected:
+                coefficient += coefficient_and_rest(collected[rest])[0]
+                collected[rest] = _with_coefficient(coefficient, rest)
+            else:
+                collected[rest] = summand
+    constant = collected.pop(ONE, ZERO)
+    kept = [summand for rest in sorted(collected, key=by_rank) if (summand := collected[rest]) is not ZERO]
+    if constant is not ZERO:
+        kept.append(constant)
     return Add(tuple(kept)) if len(kept) > 1 else kept[0] if kept else ZERO
 
 
@@ -112,30 +119,34 @@ def scale(factor: Rational, term: Term) -> Term:
     if factor == 0:
         return ZERO
     if type(term) is Add:
-        return Add(tuple(scale(factor, summand) for summand in term.terms))
+        return Add(tuple([scale(factor, summand) for summand in term.terms]))
     coefficient, rest = coefficient_and_rest(term)
-    return _with_coefficient(coefficient * factor, rest)
+    return _with_coefficient(factor if coefficient == 1 else coefficient * factor, rest)
 
 
 @remembered
 def mul(*terms: Term) -> Term:
-    coefficient: Rational = 1
-    alike: dict[Term, list[Term]] = {}
+    coefficient: Term = ONE
+    alike: dict[Term, Term] = {}
+    repeated: dict[Term, list[Term]] = {}
     for term in terms:
-        for factor in factors(term):
+        for factor in term.factors if type(term) is Mul else (term,):
             if type(factor) is Number:
-                coefficient *= factor.value
+                coefficient = factor if coefficient is ONE else scale(factor.value, coefficient)
+            elif (base := factor.base if type(factor) is Pow else factor) in alike:
+                repeated.setdefault(base, [alike[base]]).append(factor)
             else:
-                alike.setdefault(factor.base if type(factor) is Pow else factor, []).append(factor)
-    kept, regroup = [], False
-    for base in sorted(alike, key=by_rank):
-        group = alike[base]
-        merged = group[0] if len(group) == 1 else power(base, add(*(base_and_exponent(f)[1] for f in group)))
-        if merged is not ONE:
-            kept.append(merged)
-            regroup |= type(merged) in (Number, Mul) or base_and_exponent(merged)[0] is not base
-    rest = mul(*kept) if regroup else Mul(tuple(kept)) if len(kept) > 1 else kept[0] if kept else ONE
-    return scale(coefficient, rest)
+                alike[base] = factor
+    regroup = False
+    for base, group in repeated.items():
+        merged = alike[base] = power(base, add(*[base_and_exponent(factor)[1] for factor in group]))
+        regroup |= merged is not ONE and (type(merged) in (Number, Mul) or base_and_exponent(merged)[0] is not base)
+    kept = [factor for base in sorted(alike, key=by_rank) if (factor := alike[base]) is not ONE]
+    if regroup:
+        return mul(coefficient, *kept)
+    if len(kept) < 2 or coefficient is ZERO:
+        return scale(coefficient_and_rest(coefficient)[0], kept[0]) if kept else coefficient
+    return Mul(tuple(kept) if coefficient is ONE else (coefficient, *kept))
 
 
 def _is_positive_constant(term: Term) -> bool:
@@ -169,14 +180,14 @@ def power(base: Term, exponent: Term) -> Term:
 
 
 def _power_of_number(base: Number, exponent: Number) -> Term:
-    value, (top, bottom) = Fraction(base.value), exponent.value.as_integer_ratio()
+    value, (top, bottom) = base.value, exponent.value.as_integer_ratio()
     if value == 0:
         return ZERO if top > 0 else Pow(base, exponent)
     bits = max(abs(value.numerator), value.denominator).bit_length() - 1
     if bits * abs(top) > MAX_NUMBER_BITS * bottom:
         raise InputError(f"a power has more than {MAX_NUMBER_BITS} binary digits", hint="Use a symbol in its place.")
     if bottom == 1:
-        return number(value**top)
+        return number(value**top if top > 0 else Fraction(1, value**-top))
     if value > 0 and bottom <= bits < 1000:
         root = Fraction(*(round(part ** (1 / bottom)) for part in value.as_integer_ratio()))
         if root**bottom == value:
@@ -275,12 +286,13 @@ def size(whole: Aggregate) -> Term:
     return aggregate("Sum", ONE, index, whole.lower, whole.upper, substitute(whole.only, {whole.index: index}))
 
 
+@remembered
 def content(term: Term) -> tuple[Rational, Term]:
     """A number and a cofactor that is the same for all nonzero numerical multiples of the term."""
     if type(term) is not Add:
         return coefficient_and_rest(term)
     leading = coefficient_and_rest(term.terms[0])[0]
-    return leading, scale(1 / Fraction(leading), term)
+    return leading, scale(leading if leading in (1, -1) else Fraction(1, leading), term)
 
 
 def mirrored(signs: int) -> int:
@@ -300,6 +312,11 @@ def relation(term: Term, signs: int) -> Condition:
         return TRUE if signs else FALSE
     coefficient, rest = content(term)
     return Relation(rest, signs if coefficient > 0 else mirrored(signs))
+
+
+@lru_cache(maxsize=1 << 15, typed=True)
+def compared(left: Term, right: Term | Rational, signs: int) -> Condition:
+    return relation(left - right, signs)
 
 
 def conjuncts(condition: Condition) -> tuple[Condition, ...]:
@@ -347,49 +364,48 @@ def negate(condition: Condition) -> Condition:
     raise ValueError("an assumption on every index cannot be negated")
 
 
-def rebuild(node: N, change: Callable[[Node], Node]) -> N:
+def rebuild(node: N, change: Callable[[Any], Any]) -> N:
     """The canonical node of the same shape, with `change` applied to each child. Binders are for the caller."""
-    new = cast("Callable[[Node], Term]", change)
-    test = cast("Callable[[Node], Condition]", change)
-    result: Node = node
-    match node:
-        case Add():
-            result = add(*map(new, node.terms))
-        case Mul():
-            result = mul(*map(new, node.factors))
-        case Pow():
-            result = power(new(node.base), new(node.exponent))
-        case Call():
-            result = call(node.name, *map(new, node.arguments))
-        case Indexed():
-            result = Indexed(node.base, tuple(map(new, node.indices)))
-        case Relation():
-            result = relation(new(node.term), node.signs)
-        case And():
-            result = all_of(map(test, node.parts))
-        case Or():
-            result = any_of(map(test, node.parts))
-        case Piecewise():
-            result = piecewise((new(value), test(condition)) for value, condition in node.branches)
-        case Named():
-            result = new(node.body)
-        case Aggregate() | Every():
-            raise TypeError("a binder must be opened first")
-    return cast("N", result)
+    if not node.children:
+        return node
+    if (construct := _CONSTRUCTORS.get(type(node))) is None:
+        raise TypeError("a binder must be opened first")
+    result: N = construct(node, change)
+    return result
+
+
+_CONSTRUCTORS: dict[type[Node], Callable[[Any, Callable[[Any], Any]], Any]] = {
+    Add: lambda node, new: add(*map(new, node.terms)),
+    Mul: lambda node, new: mul(*map(new, node.factors)),
+    Pow: lambda node, new: power(new(node.base), new(node.exponent)),
+    Call: lambda node, new: call(node.name, *map(new, node.arguments)),
+    Indexed: lambda node, new: Indexed(node.base, tuple(map(new, node.indices))),
+    Relation: lambda node, new: relation(new(node.term), node.signs),
+    And: lambda node, new: all_of(map(new, node.parts)),
+    Or: lambda node, new: any_of(map(new, node.parts)),
+    Piecewise: lambda node, new: piecewise((new(value), new(condition)) for value, condition in node.branches),
+    Named: lambda node, new: new(node.body),
+}
 
 
 def substitute(node: N, values: Mapping[Symbol, Term]) -> N:
     """Replace free symbols at once, without capture. The name of an indexed family is not replaced."""
-    done: dict[Node, Node] = dict(values.items())
+    return node if node.symbols.isdisjoint(values) else _Substitution(values).of(node)
 
-    def visit(part: Node) -> Node:
-        if part.symbols.isdisjoint(values):
-            return part
-        if part not in done:
-            done[part] = _under_binder(part, values) if type(part) in (Aggregate, Every) else rebuild(part, visit)  # type: ignore[type-var]
-        return done[part]
 
-    return cast("N", visit(node))
+class _Substitution:
+    def __init__(self, values: Mapping[Symbol, Term]) -> None:
+        self.values, self.replaced = values, frozenset(values)
+        self.done: dict[Node, Any] = dict(values.items())
+
+    def of(self, node: N) -> N:
+        if node.symbols.isdisjoint(self.replaced):
+            return node
+        found: N | None = self.done.get(node)
+        if found is None:
+            binds = type(node) is Aggregate or type(node) is Every
+            found = self.done[node] = cast("N", _under_binder(node, self.values)) if binds else rebuild(node, self.of)
+        return found
 
 
 def _under_binder(node: Node, values: Mapping[Symbol, Term]) -> Node:

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, ClassVar, Self, cast
-from weakref import WeakValueDictionary
+from typing import Any, ClassVar, Self
+from weakref import ref
 from zlib import crc32
 
 Rational = int | Fraction
@@ -18,32 +18,53 @@ Rational = int | Fraction
 NEGATIVE, NULL, POSITIVE = 1, 2, 4
 NONPOSITIVE, NONZERO, NONNEGATIVE, ANY_SIGN = 3, 5, 6, 7
 
-_interned: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
 _NO_SYMBOLS: frozenset[Symbol] = frozenset()
+
+
+class _Entry(ref[Any]):
+    """A weak reference that knows its key. A WeakValueDictionary would double the cost of a new node."""
+
+    __slots__ = ("fields", "table")
+    fields: tuple[Any, ...]
+    table: dict[tuple[Any, ...], _Entry]
+
+    def forget(self) -> None:
+        if self.table.get(self.fields) is self:
+            del self.table[self.fields]
 
 
 class Node:
     """`symbols` holds the free symbols. `rank` orders nodes in the same way in every process."""
 
-    __slots__ = ("__dict__", "__weakref__", "rank", "symbols")
+    __slots__ = ("__weakref__", "children", "fields", "rank", "symbols")
     __match_args__: ClassVar[tuple[str, ...]] = ()
+    _code: ClassVar[int]
+    _alive: ClassVar[dict[tuple[Any, ...], _Entry]]
     rank: int
     symbols: frozenset[Symbol]
     fields: tuple[Any, ...]
     children: tuple[Node, ...]
 
+    def __init_subclass__(cls) -> None:
+        cls._code, cls._alive = crc32(cls.__name__.encode()), {}
+
     def __new__(cls, *fields: Any) -> Self:
-        key = (cls, *fields)
-        known: Self | None = _interned.get(key)
+        entry = cls._alive.get(fields)
+        known: Self | None = None if entry is None else entry()
+        if known is not None:
+            return known
+        node = object.__new__(cls)
+        for name, field in zip(cls.__match_args__, fields, strict=True):
+            setattr(node, name, field)
+        children: list[Node] = []
+        node.rank = _rank([cls._code], fields, children)
+        node.fields, node.children = fields, tuple(children)
+        node.symbols = node._free_symbols()
+        entry = _Entry(node, _Entry.forget)
+        entry.table, entry.fields = cls._alive, fields
+        known = cls._alive.setdefault(fields, entry)()  # another thread may have made the node
         if known is None:
-            node = object.__new__(cls)
-            children: list[Node] = []
-            attributes = node.__dict__
-            attributes.update(zip(cls.__match_args__, fields, strict=True))
-            node.rank = _rank((cls.__name__, *fields), children)
-            attributes["fields"], attributes["children"] = fields, tuple(children)
-            node.symbols = node._free_symbols()
-            known = cast("Self", _interned.setdefault(key, node))  # only now, since another thread may look for it
+            known, cls._alive[fields] = node, entry
         return known
 
     def _free_symbols(self) -> frozenset[Symbol]:
@@ -69,7 +90,8 @@ class Node:
 
     def walk(self) -> Iterator[Node]:
         """Each distinct node within this one, parents first."""
-        seen, stack = {self}, list[Node]((self,))
+        stack: list[Node] = [self]
+        seen = {self}
         while stack:
             node = stack.pop()
             yield node
@@ -79,14 +101,13 @@ class Node:
                     stack.append(child)
 
 
-def _rank(fields: tuple[Any, ...], children: list[Node]) -> int:
-    codes = []
+def _rank(codes: list[int], fields: tuple[Any, ...], children: list[Node]) -> int:
     for field in fields:
         if isinstance(field, Node):
             children.append(field)
             codes.append(field.rank)
         elif type(field) is tuple:
-            codes.append(_rank(field, children))
+            codes.append(_rank([], field, children))
         elif type(field) is str:
             codes.append(crc32(field.encode()))
         else:
@@ -97,11 +118,13 @@ def _rank(fields: tuple[Any, ...], children: list[Node]) -> int:
 class Term(Node):
     """A real-valued expression. Arithmetic on canonical terms gives canonical terms."""
 
+    __slots__ = ()
+
     def __add__(self, other: Term | Rational) -> Term:
-        return build.add(self, build.as_term(other))
+        return build.add(self, other if isinstance(other, Term) else build.number(other))
 
     def __sub__(self, other: Term | Rational) -> Term:
-        return build.add(self, -build.as_term(other))
+        return build.add(self, build.scale(-1, other) if isinstance(other, Term) else build.number(-other))
 
     def __rsub__(self, other: Rational) -> Term:
         return build.add(build.number(other), -self)
@@ -113,13 +136,13 @@ class Term(Node):
         return build.mul(self, other) if isinstance(other, Term) else build.scale(other, self)
 
     def __truediv__(self, other: Term | Rational) -> Term:
-        return build.mul(self, build.as_term(other) ** -1)
+        return build.mul(self, build.power(build.as_term(other), MINUS_ONE))
 
     def __rtruediv__(self, other: Rational) -> Term:
         return build.scale(other, self**-1)
 
     def __pow__(self, other: Term | Rational) -> Term:
-        return build.power(self, build.as_term(other))
+        return build.power(self, other if isinstance(other, Term) else build.number(other))
 
     def __radd__(self, other: Rational) -> Term:
         return self + other
@@ -128,26 +151,26 @@ class Term(Node):
         return self * other
 
     def __lt__(self, other: Term | Rational) -> Condition:
-        return build.relation(self - other, NEGATIVE)
+        return build.compared(self, other, NEGATIVE)
 
     def __le__(self, other: Term | Rational) -> Condition:
-        return build.relation(self - other, NONPOSITIVE)
+        return build.compared(self, other, NONPOSITIVE)
 
     def __gt__(self, other: Term | Rational) -> Condition:
-        return build.relation(self - other, POSITIVE)
+        return build.compared(self, other, POSITIVE)
 
     def __ge__(self, other: Term | Rational) -> Condition:
-        return build.relation(self - other, NONNEGATIVE)
+        return build.compared(self, other, NONNEGATIVE)
 
     def equals(self, other: Term | Rational) -> Condition:
-        return build.relation(self - other, NULL)
+        return build.compared(self, other, NULL)
 
     def differs(self, other: Term | Rational) -> Condition:
-        return build.relation(self - other, NONZERO)
+        return build.compared(self, other, NONZERO)
 
 
 class Number(Term):
-    __match_args__ = ("value",)
+    __slots__ = __match_args__ = ("value",)
     value: Rational
 
     def __new__(cls, value: Rational) -> Self:
@@ -159,14 +182,14 @@ class Number(Term):
 class Constant(Term):
     """`pi` or `e`. An exponential is a power of `e`."""
 
-    __match_args__ = ("name",)
+    __slots__ = __match_args__ = ("name",)
     name: str
 
 
 class Symbol(Term):
     """A real or whole-number unknown, or the name of an indexed family of them."""
 
-    __match_args__ = ("name", "integer")
+    __slots__ = __match_args__ = ("name", "integer")
     name: str
     integer: bool
 
@@ -178,7 +201,7 @@ class Symbol(Term):
 
 
 class Indexed(Term):
-    __match_args__ = ("base", "indices")
+    __slots__ = __match_args__ = ("base", "indices")
     base: Symbol
     indices: tuple[Term, ...]
 
@@ -186,21 +209,21 @@ class Indexed(Term):
 class Add(Term):
     """In canonical form, a constant term comes last."""
 
-    __match_args__ = ("terms",)
+    __slots__ = __match_args__ = ("terms",)
     terms: tuple[Term, ...]
 
 
 class Mul(Term):
     """In canonical form, a numerical factor comes first."""
 
-    __match_args__ = ("factors",)
+    __slots__ = __match_args__ = ("factors",)
     factors: tuple[Term, ...]
 
 
 class Pow(Term):
     """Defined for a positive base, a zero base with exponent >= 0 (0^0 = 1), or a negative base with whole exponent."""
 
-    __match_args__ = ("base", "exponent")
+    __slots__ = __match_args__ = ("base", "exponent")
     base: Term
     exponent: Term
 
@@ -208,7 +231,7 @@ class Pow(Term):
 class Call(Term):
     """A function of the kernel's table."""
 
-    __match_args__ = ("name", "arguments")
+    __slots__ = __match_args__ = ("name", "arguments")
     name: str
     arguments: tuple[Term, ...]
 
@@ -216,7 +239,7 @@ class Call(Term):
 class Piecewise(Term):
     """The value of the first branch whose condition holds."""
 
-    __match_args__ = ("branches",)
+    __slots__ = __match_args__ = ("branches",)
     branches: tuple[tuple[Term, Condition], ...]
 
 
@@ -226,7 +249,7 @@ class Aggregate(Term):
     A count is a sum of ones. The bounds are whole numbers. `Max` and `Min` are undefined over no index.
     """
 
-    __match_args__ = ("kind", "body", "index", "lower", "upper", "only")
+    __slots__ = __match_args__ = ("kind", "body", "index", "lower", "upper", "only")
     kind: str
     body: Term
     index: Symbol
@@ -241,7 +264,7 @@ class Aggregate(Term):
 class Named(Term):
     """A use of a `where` abbreviation, such as `w[j]`, with what it stands for. It is never canonical."""
 
-    __match_args__ = ("label", "body")
+    __slots__ = __match_args__ = ("label", "body")
     label: Term
     body: Term
 
@@ -250,6 +273,8 @@ class Named(Term):
 
 
 class Condition(Node):
+    __slots__ = ()
+
     def __and__(self, other: Condition) -> Condition:
         return build.all_of((self, other))
 
@@ -261,32 +286,32 @@ class Condition(Node):
 
 
 class Truth(Condition):
-    __match_args__ = ("value",)
+    __slots__ = __match_args__ = ("value",)
     value: bool
 
 
 class Relation(Condition):
     """The sign of `term` is one of `signs`."""
 
-    __match_args__ = ("term", "signs")
+    __slots__ = __match_args__ = ("term", "signs")
     term: Term
     signs: int
 
 
 class And(Condition):
-    __match_args__ = ("parts",)
+    __slots__ = __match_args__ = ("parts",)
     parts: tuple[Condition, ...]
 
 
 class Or(Condition):
-    __match_args__ = ("parts",)
+    __slots__ = __match_args__ = ("parts",)
     parts: tuple[Condition, ...]
 
 
 class Every(Condition):
     """An assumption that holds for all whole values of its indices. It cannot be negated."""
 
-    __match_args__ = ("indices", "condition")
+    __slots__ = __match_args__ = ("indices", "condition")
     indices: tuple[Symbol, ...]
     condition: Condition
 
