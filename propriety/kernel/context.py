@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 from propriety.kernel.arithmetic import solver
@@ -27,6 +27,7 @@ from propriety.terms import (
     Every,
     Indexed,
     Mul,
+    Node,
     Or,
     Pow,
     Relation,
@@ -37,6 +38,7 @@ from propriety.terms import (
     fresh_index,
     is_integer,
     relation,
+    remembered,
     substitute,
     summands,
     term_at,
@@ -44,12 +46,17 @@ from propriety.terms import (
 from propriety.terms.algebra import join_sums
 
 
+@remembered
+def _has_aggregate(node: Node) -> bool:
+    return type(node) is Aggregate or any(map(_has_aggregate, node.children))
+
+
 class Context:
     """A list of assumptions. Terms that it is asked about are taken to be defined wherever the assumptions hold."""
 
     def __init__(self, *assumptions: Condition) -> None:
-        self.assumptions = tuple(dict.fromkeys(part for a in assumptions for part in conjuncts(a)))
-        self.symbols: frozenset[Symbol] = frozenset().union(*(a.symbols for a in self.assumptions))
+        self.assumptions = tuple(dict.fromkeys(chain.from_iterable(map(conjuncts, assumptions))))
+        self.symbols: frozenset[Symbol] = frozenset().union(*[a.symbols for a in self.assumptions])
         self.memory: dict[Any, Any] = {}  # for results that depend on the context alone
         self._assumed = frozenset(self.assumptions)
         self._table = SignTable(self.assumptions)
@@ -64,7 +71,7 @@ class Context:
 
     def assume(self, *conditions: Condition) -> Context:
         if conditions not in self._extensions:
-            if self._assumed.issuperset(part for c in conditions for part in conjuncts(c)):
+            if self._assumed.issuperset(chain.from_iterable(map(conjuncts, conditions))):
                 return self
             self._extensions[conditions] = Context(*self.assumptions, *conditions)
         return self._extensions[conditions]
@@ -99,11 +106,7 @@ class Context:
             return all(map(self.entails, condition.parts))
         if self.evidently(~condition):
             return False
-        alternatives = (
-            [part for part in condition.parts if any(type(node) is Aggregate for node in part.walk())]
-            if type(condition) is Or
-            else [condition]
-        )
+        alternatives = list(filter(_has_aggregate, condition.parts)) if type(condition) is Or else [condition]
         if any(type(part) is Relation and not self._signs_by_parts(part.term) & ~part.signs for part in alternatives):
             return True
         return solver.refutes(self.assumptions, ~condition)
@@ -118,7 +121,7 @@ class Context:
                 if self.entails(any_of(counted & value.differs(0) for value, counted in members)):
                     return found & NONZERO
             return found
-        if type(term) is Add and any(type(node) is Aggregate for node in term.walk()):
+        if type(term) is Add and _has_aggregate(term):
             if (found := self._signs_by_pairs(term)) != ANY_SIGN:
                 return found
             found = 0

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import TypeVar, cast
+from functools import partial
+from typing import TypeVar
 
 from propriety.kernel.arithmetic.facts import without_logarithms
 from propriety.kernel.context import Context
@@ -123,7 +124,8 @@ def solved_equations(context: Context) -> dict[Symbol, Term]:
                     solved = {s: substitute(v, {symbol: value}) for s, v in solved.items()} | {symbol: value}
                     break
         context.memory["solved"] = solved
-    return cast("dict[Symbol, Term]", context.memory["solved"])
+    values: dict[Symbol, Term] = context.memory["solved"]
+    return values
 
 
 def _solutions(term: Term, context: Context) -> Iterator[tuple[Symbol, Term]]:
@@ -136,31 +138,31 @@ def _solutions(term: Term, context: Context) -> Iterator[tuple[Symbol, Term]]:
 
 def simplify(node: N, context: Context) -> N:
     """Use the context's equations, resolve kinks, split powers and logarithms, and take constants out of aggregates."""
-    return cast("N", _simplify(substitute(node, solved_equations(context)), context))
+    return _simplify(context, substitute(node, solved_equations(context)))
 
 
-def _simplify(node: Node, context: Context) -> Node:
-    if type(node) is Number or isinstance(node, Every):
+def _simplify(context: Context, node: N) -> N:
+    if type(node) is Number or type(node) is Every:
         return node
-    key = (_simplify, node)
-    if key not in context.memory:
+    if (key := (_simplify, node)) not in context.memory:
         context.memory[key] = _rewrite(node, context)
-    return cast("Node", context.memory[key])
+    found: N = context.memory[key]
+    return found
 
 
 def _rewrite(node: Node, context: Context) -> Node:
-    if isinstance(node, Aggregate):
+    if type(node) is Aggregate:
         return _of_aggregate(node, context)
-    if isinstance(node, Piecewise):
+    if type(node) is Piecewise:
         return _of_piecewise(node, context)
-    node = rebuild(node, lambda child: _simplify(child, context))  # type: ignore[type-var]
-    if isinstance(node, Relation):
+    node = rebuild(node, partial(_simplify, context))  # type: ignore[type-var]
+    if type(node) is Relation:
         return TRUE if context.entails(node) else FALSE if context.entails(~node) else node
     if isinstance(node, Term) and context.evident_signs(node) == NULL:
         return ZERO
-    if isinstance(node, Pow):
+    if type(node) is Pow:
         return _of_power(node.base, node.exponent, context)
-    return _of_call(node, context) if isinstance(node, Call) else node
+    return _of_call(node, context) if type(node) is Call else node
 
 
 def _of_piecewise(term: Piecewise, context: Context) -> Term:

@@ -11,7 +11,6 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.functions import FUNCTIONS
 from propriety.terms import (
     Add,
@@ -31,8 +30,10 @@ from propriety.terms import (
     Symbol,
     Term,
     Truth,
+    remembered,
     sign_of_number,
 )
+from propriety.terms.algebra import whole_exponent
 
 POINTS = 8
 _CONSTANT_POINTS = {6: 0.0, 7: 1.0}  # equations seldom hold at a random point, and often at these
@@ -52,6 +53,15 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 _Indices = dict[Symbol, float]
 
 
+@remembered
+def _is_small_polynomial(term: Term) -> bool:
+    if type(term) is Pow:
+        return type(term.base) is Symbol and whole_exponent(term) in (2, 3)
+    return type(term) in (Symbol, Number) or (
+        type(term) in (Add, Mul) and all(map(_is_small_polynomial, term.children))
+    )
+
+
 class _Point:
     """Values are drawn when they are first needed, by a hash, so that they are the same in every run."""
 
@@ -69,10 +79,15 @@ class _Point:
 
     def value(self, term: Term, bound: _Indices) -> float:
         found = self._value(term, bound)
-        exact = not found and (is_linear(term) or type(term) not in (Add, Call, Pow))
-        if not exact and not _SMALLEST < abs(found) < _LARGEST:
-            raise ArithmeticError
-        return found
+        if _SMALLEST < abs(found) < _LARGEST or (not found and self._is_true_zero(term, bound)):
+            return found
+        raise ArithmeticError
+
+    def _is_true_zero(self, term: Term, bound: _Indices) -> bool:
+        """And not one that comes of rounding. The values that are drawn have few binary digits."""
+        if type(term) is Pow:
+            return not self.value(term.base, bound)
+        return type(term) is not Call and (type(term) is not Add or _is_small_polynomial(term))
 
     def _value(self, term: Term, bound: _Indices) -> float:
         match term:

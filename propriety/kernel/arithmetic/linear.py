@@ -3,9 +3,10 @@
 Whatever is not a sum counts as an unknown of its own, so "unsolvable" is always sound.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
 from math import gcd, lcm
-from typing import NamedTuple
 
 from propriety.terms import (
     FALSE,
@@ -32,7 +33,8 @@ MAX_ROWS = 100
 MAX_BRANCHES = 40
 
 
-class Row(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Row:
     """Σ slope·unknown + offset is positive if `strict`, and otherwise nonnegative."""
 
     slopes: dict[Term, int]
@@ -54,7 +56,8 @@ def _row(slopes: dict[Term, int], offset: int, strict: bool) -> Row:
         divisor, offset, strict = gcd(*slopes.values()), offset - strict, False
     else:
         divisor = gcd(offset, *slopes.values()) or 1
-    return Row({unknown: slope // divisor for unknown, slope in slopes.items()}, offset // divisor, strict)
+    lowest = slopes if divisor == 1 else {unknown: slope // divisor for unknown, slope in slopes.items()}
+    return Row(lowest, offset // divisor, strict)
 
 
 @remembered
@@ -73,6 +76,7 @@ def _rows(relation: Relation) -> tuple[Row, ...]:
     )
 
 
+@remembered
 def _eliminate(unknown: Term, lower: Row, upper: Row) -> Row:
     p, q = -upper.slopes[unknown], lower.slopes[unknown]
     slopes = ((u, p * lower.slopes.get(u, 0) + q * upper.slopes.get(u, 0)) for u in lower.slopes | upper.slopes)
@@ -82,54 +86,66 @@ def _eliminate(unknown: Term, lower: Row, upper: Row) -> Row:
 def _rows_solvable(rows: list[Row]) -> bool | None:
     exact = True
     while True:
-        sides: dict[Term, tuple[list[Row], list[Row]]] = {}
+        below: dict[Term, list[Row]] = {}
+        above: dict[Term, list[Row]] = {}
         for row in rows:
             if not row.slopes and row.offset < row.strict:
                 return False
             for unknown, slope in row.slopes.items():
-                sides.setdefault(unknown, ([], []))[slope < 0].append(row)
-        one_sided = {unknown for unknown, (lowers, uppers) in sides.items() if not lowers or not uppers}
-        if len(one_sided) == len(sides):
+                (below if slope > 0 else above).setdefault(unknown, []).append(row)
+        if below.keys().isdisjoint(above):
             return exact or None
-        if one_sided:
+        if one_sided := below.keys() ^ above.keys():
             rows = [row for row in rows if one_sided.isdisjoint(row.slopes)]
             continue
-        unknown = min(sides, key=lambda u: (is_integer(u), len(sides[u][0]) * len(sides[u][1])))
-        lowers, uppers = sides[unknown]
+        unknown = min(below, key=lambda u: (is_integer(u), len(below[u]) * len(above[u])))
+        lowers, uppers = below[unknown], above[unknown]
         if len(lowers) * len(uppers) > MAX_ROWS:
             return None
         if is_integer(unknown):  # between two bounds that are not whole there may be no whole number
-            exact &= any(all(abs(row.slopes[unknown]) == 1 for row in side) for side in (lowers, uppers))
+            exact &= {row.slopes[unknown] for row in lowers} == {1} or {row.slopes[unknown] for row in uppers} == {-1}
         rows = [row for row in rows if row.slopes and unknown not in row.slopes]
-        rows += (_eliminate(unknown, lower, upper) for lower in lowers for upper in uppers)
+        rows += [_eliminate(unknown, lower, upper) for lower in lowers for upper in uppers]
+
+
+@remembered
+def _parts(condition: Condition) -> tuple[list[Row], list[Sequence[Condition]]]:
+    """The rows that must hold, and the lists of which one condition must."""
+    rows: list[Row] = []
+    choices: list[Sequence[Condition]] = []
+    for part in conjuncts(condition):
+        if part is FALSE:
+            rows.append(Row({}, -1, False))
+        elif type(part) is Or:
+            choices.append(part.parts)
+        elif type(part) is Relation and part.signs == NONZERO:
+            choices.append((Relation(part.term, POSITIVE), Relation(part.term, NEGATIVE)))
+        elif type(part) is Relation:
+            rows += _rows(part)
+    return rows, choices
 
 
 def solvable(conditions: Sequence[Condition]) -> bool | None:
     """Whether the conditions can hold together. None if that is beyond a short search. `Every` is passed over."""
-    branches = MAX_BRANCHES
+    return _search([], [], conditions, count(1))
 
-    def search(rows: list[Row], choices: list[Sequence[Condition]], added: Sequence[Condition]) -> bool | None:
-        nonlocal branches
-        branches -= 1
-        rows, choices = list(rows), list(choices)
-        for part in (part for condition in added for part in conjuncts(condition)):
-            if part is FALSE:
-                return False
-            if type(part) is Or:
-                choices.append(part.parts)
-            elif type(part) is Relation and part.signs == NONZERO:
-                choices.append((Relation(part.term, POSITIVE), Relation(part.term, NEGATIVE)))
-            elif type(part) is Relation:
-                rows += _rows(part)
-        answer = _rows_solvable(rows) if branches >= 0 else None
-        if answer is False or not choices or branches < 0:
-            return answer
-        choices.sort(key=len)
-        answer = False
-        for choice in choices[0]:
-            if found := search(rows, choices[1:], (choice,)):
-                return True
-            answer = None if found is None else answer
+
+def _search(
+    rows: list[Row], choices: list[Sequence[Condition]], added: Sequence[Condition], branches: Iterator[int]
+) -> bool | None:
+    if next(branches) > MAX_BRANCHES:
+        return None
+    rows, choices = list(rows), list(choices)
+    for own_rows, own_choices in map(_parts, added):
+        rows += own_rows
+        choices += own_choices
+    answer = _rows_solvable(rows)
+    if answer is False or not choices:
         return answer
-
-    return search([], [], conditions)
+    choices.sort(key=len)
+    answer = False
+    for choice in choices[0]:
+        if found := _search(rows, choices[1:], (choice,), branches):
+            return True
+        answer = None if found is None else answer
+    return answer

@@ -34,6 +34,7 @@ from propriety.terms import (
     Pow,
     Rational,
     Relation,
+    Symbol,
     Term,
     by_rank,
     coefficient_and_rest,
@@ -69,6 +70,19 @@ def affine_form(term: Term) -> tuple[Rational, Term, Rational]:
     return *content(term - number(offset) if offset else term), offset
 
 
+@remembered
+def _bounds_in(assumption: Relation) -> list[tuple[tuple[Term, int], Bound]]:
+    slope, core, offset = affine_form(assumption.term)
+    found = []
+    for side, excluded in ((1, NEGATIVE), (-1, POSITIVE)):
+        if slope == 1 and not assumption.signs & excluded:
+            bound: Bound = (-offset * side, not assumption.signs & NULL)
+            if is_integer(core):
+                bound = (bound[0] // 1 + 1 if bound[1] else -(-bound[0] // 1), False)
+            found.append(((core, side), bound))
+    return found
+
+
 def instances(assumption: Every, datum: Indexed) -> Iterator[Condition]:
     """The instances of an assumption on every index that speak of this datum."""
     for pattern in assumption.condition.walk():
@@ -94,21 +108,15 @@ class SignTable:
 
     def _absorb(self, assumption: Condition) -> None:
         if type(assumption) is Relation:
-            term, signs = assumption.term, assumption.signs
-            self._assumed[term] = self._assumed.get(term, ANY_SIGN) & signs
-            slope, core, offset = affine_form(term)
-            for side, excluded in ((1, NEGATIVE), (-1, POSITIVE)):
-                if slope == 1 and not signs & excluded:
-                    bound: Bound = (-offset * side, not signs & NULL)
-                    if is_integer(core):
-                        bound = (bound[0] // 1 + 1 if bound[1] else -(-bound[0] // 1), False)
-                    self._bounds[core, side] = max(bound, self._bounds.get((core, side), _UNBOUNDED))
+            self._assumed[assumption.term] = self._assumed.get(assumption.term, ANY_SIGN) & assumption.signs
+            for key, bound in _bounds_in(assumption):
+                self._bounds[key] = max(bound, self._bounds[key]) if key in self._bounds else bound
 
     def signs(self, term: Term) -> int:
-        if type(term) is Number:
-            return sign_of_number(term.value)
         found = self._found.get(term)
         if found is None:
+            if type(term) is Number:
+                return self._found.setdefault(term, sign_of_number(term.value.numerator))
             found = self._by_shape(term)
             if self._assumed and found not in _BITS:
                 found &= self._by_assumption(term)
@@ -143,11 +151,12 @@ class SignTable:
         factor, rest = content(term)
         assumed = self._assumed.get(rest, ANY_SIGN)
         slope, core, offset = affine_form(term)
-        (low, above), (high, below) = (self._bounds.get((core, side), _UNBOUNDED) for side in (1, -1))
-        shift = Fraction(offset, slope) if offset else 0
-        bounded = _between(
-            _UNBOUNDED if low == -inf else (low + shift, above), _UNBOUNDED if high == -inf else (high - shift, below)
-        )
+        lower, upper = self._bounds.get((core, 1), _UNBOUNDED), self._bounds.get((core, -1), _UNBOUNDED)
+        if offset:
+            shift = offset if slope == 1 else -offset if slope == -1 else Fraction(offset, slope)
+            lower = lower if lower is _UNBOUNDED else (lower[0] + shift, lower[1])
+            upper = upper if upper is _UNBOUNDED else (upper[0] - shift, upper[1])
+        bounded = _between(lower, upper)
         return (assumed if factor > 0 else mirrored(assumed)) & (bounded if slope > 0 else mirrored(bounded))
 
     def _lower_bound(self, terms: tuple[Term, ...], side: int) -> Bound:
@@ -161,19 +170,21 @@ class SignTable:
             factor, core = coefficient_and_rest(term)
             direction = side if factor > 0 else -side
             signs = self.signs(core) if direction > 0 else mirrored(self.signs(core))
-            bound = max(
-                self._bounds.get((core, direction), _UNBOUNDED),
-                _UNBOUNDED if signs & NEGATIVE else (0, signs == POSITIVE),
-                self._bound_on_power(core, direction),
-            )
-            if bound[0] == -inf:
+            bound = self._bounds.get((core, direction), _UNBOUNDED)
+            if not signs & NEGATIVE:
+                bound = max(bound, (0, signs == POSITIVE))
+            if type(core) is Pow:
+                bound = max(bound, self._bound_on_power(core, direction))
+            if bound is _UNBOUNDED:
                 return _UNBOUNDED
-            total, strict = total + bound[0] * factor * (direction * side), strict or bound[1]
+            if bound[0]:
+                total += bound[0] * (factor if factor > 0 else -factor)
+            strict |= bound[1]
         return total, strict
 
-    def _bound_on_power(self, term: Term, side: int) -> Bound:
+    def _bound_on_power(self, term: Pow, side: int) -> Bound:
         """For a positive base, `side` times (base^exponent - 1) has the sign of `side`·(base - 1)·exponent."""
-        if type(term) is not Pow or self.signs(term.base) != POSITIVE:
+        if self.signs(term.base) != POSITIVE:
             return _UNBOUNDED
         excess = _TIMES[POSITIVE if term.base is E else self.signs(term.base - 1), self.signs(term.exponent)]
         excess = excess if side > 0 else mirrored(excess)
@@ -181,17 +192,21 @@ class SignTable:
 
     def by_shape(self, term: Term, signs: Signs) -> int:
         """Of a product, a power or a function's value, given a way to find the signs of its parts."""
-        match term:
-            case Mul(factors):
-                return reduce(lambda a, b: _TIMES[a, b], map(signs, factors)) or ANY_SIGN
-            case Pow(base, exponent):
-                return _of_power(signs(base), exponent, signs) or ANY_SIGN
-            case Call(name, arguments):
-                return _of_call(name, arguments, signs)
+        if type(term) is Mul:
+            found = POSITIVE
+            for factor in term.factors:
+                found = _TIMES[found, signs(factor)]
+            return found or ANY_SIGN
+        if type(term) is Pow:
+            return _of_power(signs(term.base), term.exponent, signs) or ANY_SIGN
+        if type(term) is Call:
+            return _of_call(term.name, term.arguments, signs)
         return ANY_SIGN
 
     def _by_shape(self, term: Term) -> int:
         match term:
+            case Mul() | Pow() | Symbol():
+                pass
             case Add(terms):
                 for summand in terms:
                     self.signs(summand)  # so that what is assumed of its data is absorbed

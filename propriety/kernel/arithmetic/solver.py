@@ -132,11 +132,13 @@ def _relevant(assumptions: Iterable[Condition], goal: Condition) -> list[Conditi
     """The assumptions that are linked to the goal by a chain of shared symbols."""
     if goal is TRUE:
         return list(assumptions)
-    symbols, kept, rest = set(goal.symbols), list[Condition](), list(assumptions)
+    symbols, rest = set(goal.symbols), list(assumptions)
+    kept: list[Condition] = []
     while linked := [a for a in rest if not a.symbols or not symbols.isdisjoint(a.symbols)]:
         kept += linked
         rest = [a for a in rest if a not in linked]
-        symbols.update(*(a.symbols for a in linked))
+        for assumption in linked if rest else ():
+            symbols |= assumption.symbols
     return kept
 
 
@@ -222,11 +224,11 @@ def _refutes(assumptions: tuple[Condition, ...], goal: Condition) -> bool:
     conditions = [*assumptions, goal]
     if (answer := solvable(conditions)) is False or (answer and all(map(is_linear, conditions))):
         return not answer
-    if has_example(assumptions, goal):
-        return False
     table = SignTable(assumptions)
     if type(goal) is Relation and _is_excluded(goal, table):
         return True
+    if has_example(assumptions, goal):
+        return False
     query = _Query(conditions, table)
     query.add(list(query.evident_facts()))
     if query.is_unsatisfiable():
