@@ -32,13 +32,13 @@ from propriety.terms import (
     Relation,
     Symbol,
     Term,
-    Truth,
     all_of,
     any_of,
     call,
     conjuncts,
     content,
     disjuncts,
+    relation,
     remembered,
     substitute,
 )
@@ -222,20 +222,44 @@ def _with_tight_atoms(condition: Condition) -> Condition:
     return tightened(condition)
 
 
+def tidy(condition: Condition, context: Context) -> Condition:
+    """A short condition that is equivalent to this one under the context."""
+    return _recalled(condition, context, both=False)[condition]
+
+
 def tidy_with_complement(condition: Condition, context: Context) -> tuple[Condition, Condition]:
-    """Short conditions that are equivalent, under the context, to this one and to its negation."""
-    if isinstance(condition, Truth):
-        return condition, ~condition
-    key = (tidy_with_complement, condition)
-    if key not in context.memory:
-        holds, fails = context.memory[key] = _tidy(with_simple_atoms(condition, context), context)
-        for known, pair in ((holds, (holds, fails)), (fails, (fails, holds)), (~condition, (fails, holds))):
-            context.memory.setdefault((tidy_with_complement, known), pair)
-    found: tuple[Condition, Condition] = context.memory[key]
-    return found
+    """The same, and one that is equivalent to its negation."""
+    known = _recalled(condition, context, both=True)
+    return known[condition], known[~condition]
 
 
-def _tidy(condition: Condition, context: Context) -> tuple[Condition, Condition]:
+def _recalled(condition: Condition, context: Context, both: bool) -> dict[Condition, Condition]:
+    """The context's table of short forms, with this condition in it."""
+    known: dict[Condition, Condition] = context.memory.setdefault(tidy, {TRUE: TRUE, FALSE: FALSE})
+    if condition not in known or (both and ~condition not in known):
+        holds, fails = _tidy(with_simple_atoms(condition, context), context, both)
+        known[condition] = known[holds] = holds
+        if fails is not None:
+            known[~condition] = known[fails] = known[~holds] = fails
+            known[~fails] = holds
+    return known
+
+
+def _narrowest(comparison: Condition, context: Context) -> Condition:
+    """One comparison, without the signs that it cannot have."""
+    if type(atom := tightened(comparison)) is not Relation:
+        return atom
+    possible = Feasibility(context)
+    signs = [s for s in (NEGATIVE, NULL, POSITIVE) if atom.signs & s and possible([Relation(atom.term, s)])]
+    if signs and not possible([Relation(atom.term, ANY_SIGN ^ atom.signs)]):
+        return TRUE
+    return tightened(relation(atom.term, sum(signs)))
+
+
+def _tidy(condition: Condition, context: Context, both: bool) -> tuple[Condition, Condition | None]:
+    """The negation is left out if it is not wanted, and could not shorten the condition."""
+    if type(condition) is Relation:
+        return _narrowest(condition, context), _narrowest(~condition, context) if both else None
     minimiser = _Minimiser(context)
     try:
         inside = list(minimiser.cubes(condition, {}))
@@ -248,6 +272,8 @@ def _tidy(condition: Condition, context: Context) -> tuple[Condition, Condition]
     holds = minimiser.written(inside, outside, condition)
     if len(inside) == 1 and len(outside) > MAX_MERGED:
         return holds, _with_tight_atoms(~holds)
+    if not both and sum(type(node) is Relation for node in holds.walk()) <= 2:
+        return holds, None
     fails = minimiser.written(outside, inside, ~holds)
     candidates = [holds, _with_tight_atoms(~fails)]
     necessary = all_of(part for part in conjuncts(candidates[1]) if type(part) is Relation)
@@ -271,11 +297,6 @@ def _with_magnitudes(condition: Condition, context: Context) -> Condition:
             if weight(whole) < weight(condition) and context.entails((whole | ~condition) & (~whole | condition)):
                 return whole
     return condition
-
-
-def tidy(condition: Condition, context: Context) -> Condition:
-    """A short condition that is equivalent to this one under the context."""
-    return tidy_with_complement(condition, context)[0]
 
 
 def is_void(condition: Condition, context: Context) -> bool:

@@ -25,7 +25,7 @@ class Feasibility:
         self._answers: dict[frozenset[Condition], bool] = context.memory.setdefault(Feasibility, {})
 
     def __call__(self, relations: Iterable[Relation]) -> bool:
-        key = frozenset[Condition](relations)
+        key: frozenset[Condition] = frozenset(relations)
         if key not in self._answers:
             self._answers[key] = all(self._of_group(key, group) for group in self._groups(sorted(key, key=by_rank)))
         return self._answers[key]
