@@ -53,6 +53,7 @@ from propriety.terms import (
 from propriety.terms.algebra import linear
 
 DECLARING_KEYS = ("over", "where", "integer", "given")
+_BETWEEN_NAMES = re.compile(r"(?<=\w) (?=\w)")
 _WHOLLY_TABULATED = ("log", "tan", "asin", "acos", "atanh")
 
 
@@ -129,7 +130,7 @@ class Declarations:
         found = []
         for text in self.document.texts(key):
             if key == "integer":
-                text = replace(text, value=re.sub(r"(?<=\w) (?=\w)", ",", text.value))
+                text = replace(text, value=_BETWEEN_NAMES.sub(",", text.value))
             entries = parse_list(text) if text.value.strip() else []
             if key == "over" and len(entries) > 1 and entries[-2].kind == "NAME" and entries[-1].kind != "NAME":
                 hint = "Give each variable its own entry."

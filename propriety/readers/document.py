@@ -69,6 +69,7 @@ class Document:
     name: str = ""
     content: str = field(default="", repr=False)
     folder: Path | None = None
+    parsed: dict[tuple[str, str], Any] = field(default_factory=dict, repr=False)  # shared with its updated copies
 
     def __contains__(self, key: str) -> bool:
         return key in self.values

@@ -1,5 +1,6 @@
 """The kinds of problem. Their parts are named, not imported, so that checking a proof loads no strategy."""
 
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from propriety.readers.problem import ASSERTING_KEYS, DESCRIBING_KEYS, Problem
 
 # A case of a test collection is a problem file with these keys added.
 _BOOKKEEPING_KEYS = ("id", "family", "why")
+
+_resolved = cache(resolve_name)
 
 
 class Kind(NamedTuple):
@@ -28,7 +31,7 @@ class Kind(NamedTuple):
     verifier: str = "api.verifying:verify_conditions"
 
     def part(self, role: str) -> Any:
-        return resolve_name(f"propriety.{getattr(self, role)}")
+        return _resolved(f"propriety.{getattr(self, role)}")
 
 
 def _question(module: str, name: str, *keys: str) -> Kind:

@@ -86,6 +86,13 @@ def _parser() -> Lark:
 
 def parse_list(text: Text) -> list[Syntax]:
     """The entries of a text, which commas separate."""
+    parsed = text.document.parsed if text.document else {}
+    if (key := (text.key, text.value)) not in parsed:
+        parsed[key] = _entries(text)
+    return list(parsed[key])
+
+
+def _entries(text: Text) -> list[Syntax]:
     tokens = tokenize(text)
     if not tokens:
         raise InputError(f"`{text.key}` has an empty formula", text.place())
