@@ -15,6 +15,7 @@ from propriety.terms import (
     MINUS_ONE,
     NEGATIVE,
     ONE,
+    POSITIVE,
     TWO,
     ZERO,
     Add,
@@ -35,7 +36,7 @@ from propriety.terms import (
     mul,
     number,
 )
-from propriety.terms.algebra import coefficients, expand, factorise, is_zero, linear
+from propriety.terms.algebra import coefficients, expand, factorise, is_zero, linear, separate, separate_sum
 
 MAX_PAIRED_SQUARES = 3
 
@@ -77,11 +78,20 @@ class Factored:
                         self.exponent += key * value * log(base)
             case Aggregate(kind="Product"):
                 self._include_product(term, power)
-            case Add() if linear(term, x) is None and isinstance(product := factorise(term), Mul | Pow):
+            case Add() if self._may_factor(term) and isinstance(product := factorise(term), Mul | Pow):
                 self.include(product, power)
             case _:
                 self._raise(term, power)
         return self
+
+    def _may_factor(self, total: Add) -> bool:
+        """Not a line, nor a square above a positive level, whose sign would be lost if it were multiplied out."""
+        level, varying = separate_sum(total, self.x)
+        weight, shape = separate(varying, self.x)
+        base, exponent = base_and_exponent(shape)
+        if exponent is TWO and self.context.evident_signs(weight) == self.context.evident_signs(level) == POSITIVE:
+            return linear(base, self.x) is None
+        return linear(total, self.x) is None
 
     def _raise(self, base: Term, power: Term) -> None:
         self.powers[base] = self.powers.get(base, ZERO) + power
