@@ -35,6 +35,8 @@ def _check_sizes(context: Context, space: Shells) -> None:
         size = simplify(space.at(space.size, number(length)), context)
         if isinstance(size, Number) and not is_integer(size):
             raise Misstated("shells", f"the shell of length {length} has {size} points")
+        if size.symbols and length > 1:
+            return
 
 
 def _check_input(context: Context, space: Shells) -> None:
@@ -86,12 +88,25 @@ def _witnesses(claim: Quantity) -> list[Term | None]:
     return [*dict.fromkeys(found), None]
 
 
+def _is_beaten(context: Context, claim: Quantity, witness: Term | None, side: int) -> bool:
+    """Whether the value at the next length is plainly further out, which saves an attempt at a proof."""
+    length = shells.variable_of(claim.subject, claim.name)
+    if not isinstance(witness, Number) or not any(v is not None and v.mentions(length) for _, v in claim.rows):
+        return False
+    with suppress(Refusal):
+        here, beyond = (paradoxes.value_at(context, claim, length) for length in (witness, witness + 1))
+        return context.evidently((here - beyond) * side > 0)
+    return False
+
+
 def _gap(context: Context, sampling: Theorem[Quantity], posterior: Theorem[Quantity]) -> Theorem[Any]:
     def search(claim: Quantity, side: int) -> tuple[Term | None, Term]:
         def at(witness: Term | None) -> tuple[Term | None, Term]:
             return witness, paradoxes.extreme(context, claim, witness, side)
 
-        return first_success((partial(at, witness) for witness in _witnesses(claim)), claim.subject)
+        return first_success(
+            (partial(at, w) for w in _witnesses(claim) if not _is_beaten(context, claim, w, side)), claim.subject
+        )
 
     (p, q, r, s), values = zip(*(search(t.claim, side) for t in (sampling, posterior) for side in (1, -1)), strict=True)
     above, below = paradoxes.excesses(context, values[:2], values[2:])

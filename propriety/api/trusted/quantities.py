@@ -14,6 +14,7 @@ from propriety.terms import Node
 
 
 @once
+@once
 def _stated(context: Context, claim: Any) -> Values:
     return values_of(claim, context)
 
@@ -42,7 +43,8 @@ class StatedQuantities(Conclusion):
 
     def stated_conditions(self, claim: Any) -> list[Any]:
         """The terms as well, since they are printed too."""
-        found, waiting = [], [_stated(self.problem.context, claim)]
+        found: list[Any] = []
+        waiting = [_stated(self.problem.context, claim)]
         while waiting:
             if isinstance(value := waiting.pop(), Node):
                 found.append(value)

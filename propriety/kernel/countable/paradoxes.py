@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from propriety.kernel.analysis.domains import require_meaningful
+from propriety.kernel.analysis.domains import require_defined, require_meaningful
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Variable
 from propriety.kernel.context import Context
@@ -20,6 +20,7 @@ from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.intervals import require_inside
 from propriety.terms import (
     NONNEGATIVE,
+    NONPOSITIVE,
     ONE,
     POSITIVE,
     ZERO,
@@ -32,6 +33,7 @@ from propriety.terms import (
     relation,
     substitute,
 )
+from propriety.terms.algebra import is_zero, linear
 
 # A length at which a probability is least or greatest, or None if it comes nearest to that for great lengths.
 Witness = Term | None
@@ -84,17 +86,29 @@ def _quantities(context: Context, *named: tuple[Theorem[Quantity], Name]) -> lis
     return claims
 
 
+@once
 def value_at(context: Context, claim: Quantity, witness: Witness) -> Term:
     length = variable_of(claim.subject, claim.name)
     far = Approach(context, End(length, None, -1))
     if witness is not None:
         require_inside(context, Variable(length, ZERO), witness)
     for condition, value in claim.rows:
-        if value is not None and witness is None and far.eventually(condition):
-            return reduced(far.finite_limit(value), context)
-        if value is not None and witness is not None and context.decide(substitute(condition, {length: witness})):
-            return reduced(substitute(value, {length: witness}), context)
+        if value is None:
+            continue
+        if far.eventually(condition) if witness is None else context.decide(substitute(condition, {length: witness})):
+            if not value.mentions(length):
+                return simplify(value, context)
+            return reduced(
+                far.finite_limit(value) if witness is None else substitute(value, {length: witness}), context
+            )
     raise Refusal("the probability is not defined there")
+
+
+def _sign(excess: Term, claim: Quantity, context: Context, inside: Context) -> Term:
+    """What is free of the length is worked out once for all rows."""
+    if excess.mentions(variable_of(claim.subject, claim.name)):
+        return sign_of(excess, inside)
+    return sign_of(excess, context)
 
 
 @once
@@ -107,7 +121,7 @@ def extreme(context: Context, claim: Quantity, witness: Witness, side: int) -> T
     for condition, value in claim.rows:
         if value is not None:
             inside = lengths(context, claim.subject, claim.name).assume(condition)
-            excess = sign_of((value - bound) * side, inside)
+            excess = _sign((value - bound) * side, claim, context, inside)
             inside.require(excess > 0 if witness is None else excess >= 0)
     return bound
 
@@ -129,9 +143,16 @@ def conflict(context: Context, posterior: Quantity, least: Term, most: Term) -> 
     for condition, value in posterior.rows:
         if value is not None:
             inside = lengths(context, posterior.subject, posterior.name).assume(condition)
-            beyond = (sign_of(excess, inside) > 0 for excess in (least - value, value - most))
+            beyond = (_sign(excess, posterior, context, inside) > 0 for excess in (least - value, value - most))
             found.append(condition & simplify(any_of(beyond), inside))
     return any_of(found)
+
+
+def _positive_part(context: Context, *gaps: Term) -> Term:
+    """Of the greater gap. If one is nonnegative, the other is not positive."""
+    kept = [gap for gap in gaps if not context.has_signs(sign_of(gap, context), NONPOSITIVE)]
+    certain = (gap for gap in kept if context.has_signs(sign_of(gap, context), NONNEGATIVE))
+    return next(certain, call("Max", ZERO, *kept))
 
 
 def _require_equivalent(context: Context, first: Condition, second: Condition) -> None:
@@ -160,7 +181,7 @@ def conglomerability(
     _require_equivalent(
         lengths(context, posterior.subject, posterior.name), outside, conflict(context, posterior, *first)
     )
-    return Gap(sampling.subject, first, second, simplify(call("Max", ZERO, above, below), context), paradox, outside)
+    return Gap(sampling.subject, first, second, _positive_part(context, above, below), paradox, outside)
 
 
 @once
@@ -183,7 +204,12 @@ def balanced(
     if value.mentions(unknown, *given_data.claim.subject.bound_symbols()):
         raise Refusal("the solution mentions the unknown or a length")
     context.require(substitute(all_of(a for a in context.assumptions if a.mentions(unknown)), {unknown: value}))
-    _require_equivalent(context, unknown.equals(value), sign_of(difference, context).equals(0))
+    sign = sign_of(difference, context)
+    line = linear(sign, unknown)
+    if line and is_zero(line[0] * value + line[1]) and context.entails(line[0].differs(0)):
+        require_defined(value, context)
+    else:
+        _require_equivalent(context, unknown.equals(value), sign.equals(0))
     return Balance(given_data.claim.subject, value)
 
 

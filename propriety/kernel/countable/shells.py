@@ -14,9 +14,10 @@ from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.cases import leaves
 from propriety.kernel.limits.families import indicator
-from propriety.kernel.limits.memory import once
+from propriety.kernel.limits.memory import Kept, once
+from propriety.kernel.limits.runs import runs
 from propriety.kernel.limits.tables import Rows, require_table, resolved
-from propriety.kernel.limits.values import total
+from propriety.kernel.limits.values import over_run
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric
 from propriety.kernel.theorem import Theorem, premise, rule
@@ -219,7 +220,8 @@ def formula(context: Context, model: Model, name: Name, position: int) -> Rows:
         return lambda case: add(*(way for by, way in ways.items() if case.decide(k >= by)))
 
     def summed(term: Term) -> Callable[[Context], Term]:
-        return lambda case: total(case, term, every)
+        sums = [(run, Kept[Term]()) for run in runs(context, term, every)]
+        return lambda case: add(*(found.get(case, over_run, case, run, n) for run, found in sums))
 
     def fixed(term: Term) -> Callable[[Context], Term]:
         return lambda _: term

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fractions import Fraction
 from math import floor, gcd, lcm
+from typing import Any
 
 from propriety.kernel.analysis.simplify import logarithm, sign_equivalent, simplify, unfold
+from propriety.kernel.arithmetic.linear import solvable
 from propriety.kernel.context import Context
 from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.limits.memory import once
 from propriety.kernel.refusals import Refusal
 from propriety.terms import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
     ONE,
+    POSITIVE,
     ZERO,
     Add,
     Aggregate,
     Call,
+    Constant,
+    Mul,
     Node,
     Number,
     Piecewise,
@@ -31,6 +39,7 @@ from propriety.terms import (
     is_integer,
     mul,
     number,
+    remembered,
     substitute,
     summands,
     transform,
@@ -38,6 +47,8 @@ from propriety.terms import (
 from propriety.terms.algebra import as_fraction, expand, factorise, is_zero, whole_exponent
 
 MAX_SHIFT = 30
+# The whole numbers with these signs that are nearest to zero.
+_NEAREST = {POSITIVE: (1,), NEGATIVE: (-1,), NONZERO: (1, -1), NONNEGATIVE: (0,), NONPOSITIVE: (0,)}
 
 
 class _Indeterminates:
@@ -46,12 +57,13 @@ class _Indeterminates:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.parts: dict[Symbol, Term] = {}
+        self.memory: dict[Any, Any] = {}
 
     def rational(self, term: Term) -> Term:
         return transform(term, self._part)
 
     def restored(self, term: Term) -> Term:
-        return substitute(term, self.parts)
+        return substitute(term, {name: self.parts[name] for name in term.symbols & self.parts.keys()})
 
     def _named(self, part: Term) -> Term:
         if isinstance(part, Number):
@@ -62,6 +74,10 @@ class _Indeterminates:
         return name
 
     def _part(self, node: Node) -> Term | None:
+        return None if isinstance(node, Add | Mul) or not node.children else self._compound(node)
+
+    @once
+    def _compound(self, node: Node) -> Term | None:
         match node:
             case Call("gamma", (z,)):
                 return self._gamma(expand(z))
@@ -84,35 +100,43 @@ class _Indeterminates:
             return self._named(value) if isinstance(value, Call) else self.rational(value)
         constant = next((s.value for s in summands(z) if isinstance(s, Number)), 0)
         for shift in (floor(constant), floor(constant) - 1):
-            if abs(shift) <= MAX_SHIFT and self.context.entails(z - shift > 0):
+            if abs(shift) <= MAX_SHIFT and self._is_positive(z - shift):
                 steps = mul(*(z - shift + k for k in range(min(shift, 0), max(shift, 0))))
                 return self._named(call("gamma", z - shift)) * self.rational(steps) ** (1 if shift > 0 else -1)
         return self._named(call("gamma", z))
 
-    def _bases(self, base: Term) -> Iterator[tuple[Term, Term]]:
+    @once
+    def _bases(self, base: Term) -> list[tuple[Term, Term]]:
         """A positive base as a product of powers of positive irreducible ones, if it can be."""
-        parts = list(_irreducible(base, self.context))
-        signed = [(b if self.context.entails(b > 0) else -b, k) for b, k in parts]
-        if not all(self.context.entails(b > 0) for b in (base, *(b for b, _ in signed))):
-            yield base, ONE
-            return
+        if isinstance(base, Symbol | Constant):
+            return [(base, ONE)]
+        signed = [(b if self._is_positive(b) else -b, k) for b, k in _irreducible(base, self.context)]
+        if not all(map(self._is_positive, (base, *(b for b, _ in signed)))):
+            return [(base, ONE)]
+        found = [(part, times) for part, times in signed if not isinstance(part, Number)]
         for part, times in signed:
-            if isinstance(part, Number):
-                for summand in summands(logarithm(part, self.context)):
-                    count, prime = coefficient_and_rest(summand)
-                    yield prime.children[0], times * count  # type: ignore[misc]
-            else:
-                yield part, times
+            for summand in summands(logarithm(part, self.context)) if isinstance(part, Number) else ():
+                count, prime = coefficient_and_rest(summand)
+                found.append((prime.children[0], times * count))  # type: ignore[arg-type]
+        return found
+
+    def _is_positive(self, term: Term) -> bool:
+        return self.context.has_signs(term, POSITIVE)
 
     def _power(self, base: Term, exponent: Term) -> Term:
         coefficient, rest = coefficient_and_rest(exponent)
-        if not self.context.entails(base > 0):
+        if not self._is_positive(base):
             raise Refusal(f"{base} may not be positive")
         whole = floor(coefficient)
         if abs(whole) > MAX_SHIFT:
             return self._named(base**exponent)
-        unit = self.rational(base) if rest is ONE else self._named(base**rest)
-        return unit**whole * self._named(base ** (rest * (coefficient - whole)))
+        unit = ONE if not whole else self.rational(base) if rest is ONE else self._named(base**rest)
+        return unit**whole * self._named(base ** (exponent - rest * whole))
+
+
+@once
+def _indeterminates_of(context: Context) -> _Indeterminates:
+    return _Indeterminates(context)
 
 
 def _irreducible(term: Term, context: Context) -> Iterator[tuple[Term, Term]]:
@@ -120,13 +144,13 @@ def _irreducible(term: Term, context: Context) -> Iterator[tuple[Term, Term]]:
     for factor in factors(factorise(term)):
         base, times = base_and_exponent(factor) if whole_exponent(factor) else (factor, ONE)
         if isinstance(base, Add):
-            numbers = [Fraction(coefficient_and_rest(summand)[0]) for summand in base.terms]
-            unit = Fraction(gcd(*(n.numerator for n in numbers)), lcm(*(n.denominator for n in numbers)))
-            unit *= 1 if numbers[0] > 0 else -1
+            numbers = [coefficient_and_rest(summand)[0] for summand in base.terms]
+            top, bottom = gcd(*(n.numerator for n in numbers)), lcm(*(n.denominator for n in numbers))
+            unit = number(top if numbers[0] > 0 else -top) / bottom
             named = any(symbol.name[0] == "#" for symbol in base.symbols)
             if not named and not context.evidently(base / unit >= 0) and context.entails(base / unit <= 0):
                 unit = -unit
-            yield number(unit), times
+            yield unit, times
             base /= unit
         yield base, times
 
@@ -145,9 +169,9 @@ def _joined(product: Term, context: Context) -> Term:
 
 @once
 def _cancelled(context: Context, term: Term) -> Term:
-    if not term.children:
+    if all(isinstance(factor, Number | Symbol | Constant) for factor in factors(term)):
         return term
-    parts = _Indeterminates(context)
+    parts = _indeterminates_of(context)
     try:
         return _joined(parts.restored(_product(parts.rational(term), context)), context)
     except Refusal:
@@ -159,14 +183,18 @@ def factored(term: Term, context: Context) -> Term:
     return _cancelled(context, simplify(term, context))
 
 
+@once
+def _sign_of_product(context: Context, product: Term) -> Term:
+    kept = mul(*(f for f in factors(product) if not context.has_signs(base_and_exponent(f)[0], POSITIVE)))
+    return kept if isinstance(kept, Number) else sign_equivalent(kept, context)
+
+
 def sign_of(term: Term, context: Context) -> Term:
     """A term of the same sign, without the factors that are proved positive."""
-    kept = (
-        factor for factor in factors(factored(term, context)) if not context.entails(base_and_exponent(factor)[0] > 0)
-    )
-    return sign_equivalent(mul(*kept), context)
+    return _sign_of_product(context, factored(term, context))
 
 
+@remembered
 def _length(node: Node) -> int:
     return 1 + sum(map(_length, node.children))
 
@@ -182,15 +210,15 @@ def are_equal(left: Term, right: Term, context: Context) -> bool:
     """True if they are proved equal wherever both are defined; False says nothing."""
     if left is right or is_zero(left - right):
         return True
-    if factored(left, context) is factored(right, context):
+    context = pinned(context)
+    if simplify(left, context) is simplify(right, context) or factored(left, context) is factored(right, context):
         return True
-    difference = unfold(left - right)
-    return factored(difference, context) is ZERO or factored(difference, pinned(context)) is ZERO
+    return factored(unfold(left - right), context) is ZERO
 
 
 @once
 def pinned(context: Context) -> Context:
     """The context with the equations that its inequalities between whole numbers force."""
-    bounds = (a.term for a in context.assumptions if isinstance(a, Relation) and is_integer(a.term))
-    equations = (term.equals(value) for term in dict.fromkeys(bounds) for value in (0, 1, -1))
-    return context.assume(*filter(context.entails, equations))
+    bounds = (a for a in context.assumptions if isinstance(a, Relation) and is_integer(a.term))
+    equations = (bound.term.equals(value) for bound in bounds for value in _NEAREST.get(bound.signs, ()))
+    return context.assume(*(e for e in equations if solvable([*context.assumptions, ~e]) is False))

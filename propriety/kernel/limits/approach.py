@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from propriety.kernel.analysis.domains import require_continuous, require_defined
-from propriety.kernel.analysis.simplify import simplify
+from propriety.kernel.analysis.simplify import simplify, solved_equations
 from propriety.kernel.asymptotics.expansion import Expander, distance_variable
 from propriety.kernel.asymptotics.monomials import Monomial, as_function, exponential_of
 from propriety.kernel.asymptotics.series import Series, Vanishes, oscillates
@@ -36,6 +36,7 @@ from propriety.terms import (
     exp,
     relation,
     remembered,
+    substitute,
 )
 
 T = TypeVar("T")
@@ -206,7 +207,8 @@ class Approach:
         for term in (canonical(part) for part in parts if part.mentions(self.index) and not part.mentions(*variables)):
             if late.evident_signs(term) not in (NEGATIVE, POSITIVE):
                 with suppress(Refusal):
-                    sign = _own_sign(term, self.end) if len(term.symbols | gap.symbols) == 1 else self.sign(term)
+                    known = substitute(term, solved_equations(self.context))
+                    sign = _own_sign(known, self.end) if len(known.symbols | gap.symbols) == 1 else self.sign(known)
                     facts.append(relation(term, (NULL, POSITIVE, NEGATIVE)[sign]))
         return late.assume(*facts)
 

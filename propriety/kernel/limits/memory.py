@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
+from propriety.kernel.context import Context
 from propriety.kernel.refusals import Refusal
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 
 def once(function: F) -> F:
@@ -14,13 +16,28 @@ def once(function: F) -> F:
 
     @wraps(function)
     def recall(owner: Any, *arguments: Any) -> Any:
-        if (key := (function, arguments)) not in owner.memory:
+        if (found := owner.memory.get(key := (function, arguments), key)) is key:
             try:
-                owner.memory[key] = function(owner, *arguments)
+                found = function(owner, *arguments)
             except Refusal as refusal:
-                owner.memory[key] = refusal
-        if isinstance(found := owner.memory[key], Refusal):
-            raise found
+                found = refusal
+            owner.memory[key] = found
+        if isinstance(found, Refusal):
+            raise found.with_traceback(None)
         return found
 
     return cast("F", recall)
+
+
+class Kept(Generic[T]):
+    """One result that, once it is found under some hypotheses, serves in each case into which they are split."""
+
+    def __init__(self) -> None:
+        self._found: list[tuple[Context, T]] = []
+
+    def get(self, context: Context, compute: Callable[..., T], *arguments: Any) -> T:
+        for earlier, result in self._found:
+            if context.includes(earlier):
+                return result
+        self._found.append((context, result := compute(*arguments)))
+        return result

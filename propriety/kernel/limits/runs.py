@@ -7,8 +7,10 @@ from functools import reduce
 from math import ceil, floor
 from typing import NamedTuple
 
+from propriety.kernel.arithmetic.linear import is_linear
 from propriety.kernel.claims import Variable
 from propriety.kernel.context import Context
+from propriety.kernel.limits.memory import once
 from propriety.kernel.limits.tables import is_defined
 from propriety.terms import (
     FALSE,
@@ -60,7 +62,12 @@ def _value(node: Node, sign: int) -> Node:
 
 @remembered
 def _with(density: Term, node: Node, value: Node) -> Term:
-    return transform(density, {node: value}.get)
+    return transform(density, lambda part: value if part is node else None if node in _within(part) else part)
+
+
+@remembered
+def _within(node: Node) -> frozenset[Node]:
+    return frozenset((node,)).union(*map(_within, node.children))
 
 
 def _sides(context: Context, density: Term, x: Symbol) -> list[Run] | None:
@@ -73,7 +80,9 @@ def _sides(context: Context, density: Term, x: Symbol) -> list[Run] | None:
             case _:
                 continue
         root = expand(-line[1] / line[0])
-        if (x.integer and not is_integer(root) and not isinstance(root, Number)) or not is_defined(context, root):
+        if (x.integer and not is_integer(root) and not isinstance(root, Number)) or not (
+            is_linear(root) or is_defined(context, root)
+        ):
             continue
         before, at, after = (_value(node, sign) for sign in (NEGATIVE, NULL, POSITIVE)[:: context.sign(line[0])])
         if not x.integer:
@@ -88,7 +97,8 @@ def _sides(context: Context, density: Term, x: Symbol) -> list[Run] | None:
     return None
 
 
-def runs(context: Context, density: Term, variable: Variable) -> Iterator[Run]:
+@once
+def runs(context: Context, density: Term, variable: Variable) -> list[Run]:
     """They part the domain, up to a null set. Some on which the density is zero, or that are empty, are left out."""
 
     def cut(run: Run, cuts: int) -> Iterator[Run]:
@@ -101,4 +111,4 @@ def runs(context: Context, density: Term, variable: Variable) -> Iterator[Run]:
             yield from cut(Run(side.density, run.lowers + side.lowers, run.uppers + side.uppers), cuts - 1)
 
     lowers, uppers = (() if bound is None else (bound,) for bound in (variable.lower, variable.upper))
-    return cut(Run(density, lowers, uppers), MAX_CUTS)
+    return list(cut(Run(density, lowers, uppers), MAX_CUTS))

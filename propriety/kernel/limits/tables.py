@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from propriety.kernel.analysis.domains import require_defined, require_meaningful
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import Variable
@@ -40,15 +38,21 @@ def checked_density(context: Context, written: Term, variables: tuple[Variable, 
 
 
 def _holds(condition: Condition, context: Context) -> bool:
+    if (evident := context.evidently(condition)) or context.evidently(~condition):
+        return evident
     condition = simplify(condition, context)
     _decide_each(condition, context)
     return context.decide(condition)
 
 
 def _decide_each(node: Term | Condition, context: Context) -> None:
-    for part in node.walk():
-        if isinstance(part, Relation) and part.symbols <= node.symbols:
-            context.decide(part)
+    for part in _comparisons(node):
+        context.decide(part)
+
+
+@remembered
+def _comparisons(node: Node) -> list[Relation]:
+    return [part for part in node.walk() if isinstance(part, Relation) and part.symbols <= node.symbols]
 
 
 @remembered
@@ -57,19 +61,20 @@ def _has_branches(node: Node) -> bool:
     return isinstance(node, Piecewise) or (not isinstance(node, Aggregate) and any(map(_has_branches, node.children)))
 
 
-def _chosen(term: Term, context: Context) -> Term:
+@once
+def _chosen(context: Context, term: Term) -> Term:
     """With the branches that apply. Nothing is asked of a product that has a factor of zero."""
     if not _has_branches(term):
         return term
     if isinstance(term, Piecewise):
         value = next((value for value, condition in term.branches if _holds(condition, context)), None)
-        return term if value is None else _chosen(value, context)
+        return term if value is None else _chosen(context, value)
     if not isinstance(term, Mul):
-        return rebuild(term, lambda part: _chosen(cast("Term", part), context))
+        return rebuild(term, lambda part: _chosen(context, part))
     found, splits = [], []
     for factor in term.factors:
         try:
-            found.append(_chosen(factor, context))
+            found.append(_chosen(context, factor))
         except Undetermined as split:
             splits.append(split)
     if splits and ZERO not in found:
@@ -79,7 +84,7 @@ def _chosen(term: Term, context: Context) -> Term:
 
 def resolved(term: Term, context: Context) -> Term:
     """The term without branches. Raises `Undetermined` unless the context chooses them."""
-    term = simplify(_chosen(term, context), context)
+    term = simplify(_chosen(context, term), context)
     _decide_each(term, context)
     return term
 

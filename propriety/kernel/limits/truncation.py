@@ -174,13 +174,14 @@ def approximates(
     _require_hypotheses(approach, subject, on_sets)
     parts = losses(context, subject)
     exact = None if parts is None else reduced(add(*parts), approach.near(*(bound for _, bound in found)))
+    alike = exact
     with suppress(Refusal):
-        if parts and order is order_of_sum(approach, parts):
+        if parts and order is (alike := order_of_sum(approach, parts)):
             return Approximation(subject, exact, order)
     if order is not None:
         approach.require_positive(order, *subject.bound_symbols())
-        if exact is not None:
-            approach.proportion(exact, order)
+        if alike is not None:
+            approach.proportion(alike, order)
         elif len(subject.sets) == 1 and approach.ratio(order, ONE) == (0, ZERO):
             gain = add(*(flux(approach, subject, *edge) for edge in found))
             approach.proportion(gain, decrease(approach, order, subject.sets[0].summed))

@@ -14,7 +14,7 @@ from propriety.kernel.functions.gamma import gamma
 from propriety.kernel.functions.special import erfc
 from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.memory import once
-from propriety.kernel.limits.runs import runs
+from propriety.kernel.limits.runs import Run, runs
 from propriety.kernel.limits.tables import is_defined
 from propriety.kernel.multivariate.conjugate import Conjugate, conjugate
 from propriety.kernel.multivariate.elimination import slice_of
@@ -47,8 +47,12 @@ from propriety.terms.algebra import coefficients, expand, is_zero, linear, separ
 
 class NoClosedForm(Refusal):
     def __init__(self, x: Symbol, needs: Condition | None = None) -> None:
+        super().__init__(x, needs)
+
+    def __str__(self) -> str:
+        x, needs = self.args
         unless = "" if needs is None else f"; there is one if {needs}"
-        super().__init__(f"found no closed form for the {'sum' if x.integer else 'integral'} over {x}{unless}")
+        return f"found no closed form for the {'sum' if x.integer else 'integral'} over {x}{unless}"
 
 
 @once
@@ -81,12 +85,16 @@ def total(context: Context, density: Term, variable: Variable) -> Term:
         raise Refusal(f"{x} is not free")
     if not variable.summed:  # which may bring kinks to light
         density = simplify(density, context.assume(variable.domain))
-    return add(*(_over_run(context, run.density, run.domain(x, context)) for run in runs(context, density, variable)))
+    return add(*(over_run(context, run, x) for run in runs(context, density, variable)))
 
 
-def _over_run(context: Context, density: Term, variable: Variable) -> Term:
-    x, lower, upper = variable.symbol, variable.lower, variable.upper
+@once
+def over_run(context: Context, run: Run, x: Symbol) -> Term:
+    density, variable = run.density, run.domain(x, context)
+    lower, upper = variable.lower, variable.upper
     span = upper - lower if variable.summed and lower is not None and upper is not None else None
+    if span is not None and context.evidently(span < 0):
+        return ZERO
     if lower is not None and isinstance(span, Number) and span.value < MAX_UNROLLED:
         return add(*(simplify(substitute(density, {x: lower + k}), context) for k in range(int(span.value) + 1)))
     if span is not None and context.decide(span >= -1) and is_defined(context, density):
@@ -238,6 +246,9 @@ def moment(context: Context, density: Term, variable: Variable, order: Literal[1
             return reduced(centre if order == 1 else square * freedom / (freedom - 2), context)
         case "poisson", (mean,):
             return reduced(mean + law.origin if order == 1 else mean, context)
+        case "beta", (a, b, width):
+            mean, variance = law.origin + width * a / (a + b), width**2 * a * b / (a + b) ** 2 / (a + b + 1)
+            return reduced(mean if order == 1 else variance, context)
     distance = (variable.symbol - law.origin) * law.side
     raw = magnitude(law_of(context, density * distance**order, variable).value, context) / magnitude(law.value, context)
     if order == 1:

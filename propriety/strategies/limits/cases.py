@@ -58,20 +58,6 @@ def in_cases(
     return found[0][1] if len(found) == 1 else rules.in_cases(context, subject, found)
 
 
-def kept(prove: Callable[[Context], Theorem[T]]) -> Callable[[Context], Theorem[T]]:
-    """What is proved before a split need not be proved again in each case."""
-    found: list[tuple[Context, Theorem[T]]] = []
-
-    def recall(context: Context) -> Theorem[T]:
-        for earlier, theorem in found:
-            if context.includes(earlier):
-                return theorem
-        found.append((context, prove(context)))
-        return found[-1][1]
-
-    return recall
-
-
 def cases_of(refusal: Refusal) -> tuple[Condition, ...]:
     if isinstance(refusal, Undetermined):
         return refusal.cases

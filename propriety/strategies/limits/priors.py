@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,7 @@ from propriety.kernel.context import Context
 from propriety.kernel.limits import priors as rules
 from propriety.kernel.limits.approach import Approach
 from propriety.kernel.limits.families import Measures, Priors, Vague, limit_germs
+from propriety.kernel.limits.memory import Kept
 from propriety.kernel.limits.priors import Posed
 from propriety.kernel.problem import canonical_variable
 from propriety.kernel.refusals import Refusal
@@ -25,9 +27,9 @@ from propriety.kernel.theorem import Theorem
 from propriety.kernel.univariate.intervals import ends
 from propriety.strategies.integrals import solve_integral
 from propriety.strategies.lemmas import with_lemmas
-from propriety.strategies.limits.cases import in_cases, is_about_parameters, kept, require_mass
+from propriety.strategies.limits.cases import in_cases, is_about_parameters, require_mass
 from propriety.strategies.limits.guesses import guess_scale
-from propriety.strategies.limits.vague import Search
+from propriety.strategies.limits.vague import Earlier, Search
 from propriety.strategies.posterior import solve_posterior
 from propriety.strategies.univariate.ends import solve_germ
 from propriety.terms import PI, ZERO, Add, Call, Pow, Symbol, Term, canonical, coefficient_and_rest, factors
@@ -111,11 +113,11 @@ def _oscillation(context: Context, posed: Theorem[Posed]) -> Theorem[Any]:
     raise Refusal("found no two subsequences with different limits")
 
 
-def _of_priors(context: Context, posed: Theorem[Posed]) -> Theorem[Any]:
+def _of_priors(context: Context, posed: Theorem[Posed], earlier: Earlier) -> Theorem[Any]:
     family = posed.claim.family
     if simplify(family.density, context) is ZERO and not family.atoms:
         raise InputError("the family is zero, and so is no prior", hint=_HINT)
-    search = Search(context, family)
+    search = Search(context, family, earlier)
     return search.first(
         lambda: rules.converges(context, posed, search.limit(family)),
         lambda: rules.diverges(context, posed, search.escape(family)),
@@ -152,9 +154,9 @@ def _without_limit(context: Context, posed: Theorem[Posed], search: Search) -> T
     return search.first(*(partial(way, on) for on in spaces for way in (beyond_limit, escaping)))
 
 
-def _of_posteriors(context: Context, posed: Theorem[Posed]) -> Theorem[Any]:
+def _of_posteriors(context: Context, posed: Theorem[Posed], earlier: Earlier) -> Theorem[Any]:
     family = replace(posed.claim.family, space=posed.claim.family.space.closure)
-    search = Search(context, family)
+    search = Search(context, family, earlier)
 
     def converges(find: Callable[[Measures], Theorem[Any]]) -> Theorem[Any]:
         return rules.converges(context, posed, search.tight(find(family)))
@@ -169,9 +171,10 @@ def _of_posteriors(context: Context, posed: Theorem[Posed]) -> Theorem[Any]:
 
 
 def solve_priors(context: Context, priors: Priors) -> Theorem[Any]:
-    posed, solve = kept(lambda case: _posed(case, priors)), _of_priors if priors.likelihood is None else _of_posteriors
+    posed, solve = Kept[Theorem[Posed]](), _of_priors if priors.likelihood is None else _of_posteriors
+    earlier: Earlier = defaultdict(Kept)
 
     def attempt(case: Context) -> Theorem[Any]:
-        return _jointly(case, priors) if priors.others else solve(case, posed(case))
+        return _jointly(case, priors) if priors.others else solve(case, posed.get(case, _posed, case, priors), earlier)
 
     return in_cases(context, priors, attempt, priors.written.end.variable)

@@ -65,8 +65,11 @@ def _orders(context: Context, subject: Truncation) -> Iterator[Term]:
     """Guesses at the order of the distance: the tail integral of a flux that decays quickly, as a power, or slowly."""
     approach, t = Approach(context, subject.end), distance_variable(subject.end)
     if (parts := truncation.losses(context, subject)) is not None:
+        whole = add(*parts)
+        with suppress(Refusal):
+            whole = truncation.order_of_sum(approach, parts)
         try:
-            yield approach.order(add(*parts))
+            yield approach.order(whole)
         except Undetermined:
             yield truncation.order_of_sum(approach, parts)
     elif len(subject.sets) == 1:

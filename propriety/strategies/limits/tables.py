@@ -18,13 +18,16 @@ def _plain(own: list[Condition], others: list[Condition], context: Context) -> C
     def apart(*conditions: Condition) -> bool:
         return all_of(conditions) is FALSE or solvable([*context.assumptions, *conditions]) is False
 
-    def sharpened(atom: Condition, case: Condition) -> Condition:
+    def inequalities(atom: Condition, case: Condition) -> tuple[Condition, ...]:
+        if isinstance(atom, Relation) and atom.signs == NULL and len(own) > 1:
+            return atom.term >= 0, atom.term <= 0
         sides = (atom.term > 0, atom.term < 0) if isinstance(atom, Relation) and atom.signs == NONZERO else ()
-        return next((tightened(side) for side in sides if apart(case, ~side)), atom)
+        return (next((tightened(side) for side in sides if apart(case, ~side)), atom),)
 
-    atoms = dict.fromkeys(sharpened(atom, c) for c in own for atom in conjuncts(with_simple_atoms(c, context)))
-    hull = [atom for atom in atoms if all(atom in conjuncts(case) or apart(case, ~atom) for case in own)]
-    if not all(map(is_linear, hull)) or not all(apart(*hull, other) for other in others):
+    known = {c: [i for atom in conjuncts(with_simple_atoms(c, context)) for i in inequalities(atom, c)] for c in own}
+    atoms = dict.fromkeys(atom for implied in known.values() for atom in implied)
+    hull = [atom for atom in atoms if all(atom in known[case] or apart(case, ~atom) for case in own)]
+    if not all(map(is_linear, hull)) or (len(own) > 1 and not all(apart(*hull, other) for other in others)):
         return tidy(any_of(own), context)
     for atom in hull[::-1]:
         if apart(*(other for other in hull if other is not atom), ~atom):
@@ -41,7 +44,7 @@ def tabulate(context: Context, cases: Rows) -> Rows:
     rows: dict[Term | None, list[Condition]] = {}
     for case, found in cases:
         inside = context.assume(case)
-        rivals = values[: values.index(found)] if found is not None else []
+        rivals = [v for v in values[: values.index(found)] if found is not None and v is not None and v.symbols]
         general = (v for v in rivals if solved_equations(pinned(inside)) and agree(v, found, inside, context))
         rows.setdefault(next(general, found), []).append(case)
     if len(rows) == 1:

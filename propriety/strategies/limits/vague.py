@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -28,20 +29,23 @@ from propriety.kernel.limits.families import (
     limit_germs,
     sample_points,
 )
-from propriety.kernel.limits.memory import once
+from propriety.kernel.limits.memory import Kept, once
 from propriety.kernel.limits.ripples import smoothed
 from propriety.kernel.multivariate.factoring import magnitude
 from propriety.kernel.refusals import Refusal, Undetermined
 from propriety.kernel.theorem import Theorem
+from propriety.strategies.conditions.atoms import with_simple_atoms
 from propriety.strategies.integrals import solve_integral
-from propriety.strategies.limits.cases import cases_of, first_success, is_about_parameters, most_useful, require_mass
+from propriety.strategies.limits.cases import cases_of, first_success, is_about_parameters, most_useful
 from propriety.strategies.limits.guesses import critical_points, guess_scale, kinks, rescalings
 from propriety.strategies.roots import roots
 from propriety.strategies.univariate.ends import solve_germ
 from propriety.terms import (
     HALF,
     ONE,
+    TRUE,
     ZERO,
+    Condition,
     Number,
     Piecewise,
     Relation,
@@ -55,6 +59,7 @@ from propriety.terms import (
 from propriety.terms.algebra import separate
 
 T = TypeVar("T")
+Earlier = defaultdict[tuple[Measures, Term | None], Kept[tuple[Term, tuple[Theorem[Mass], ...]]]]
 MAX_CUTS = 4
 SLACKS = (None, HALF, number(Fraction(1, 64)))
 
@@ -62,19 +67,41 @@ SLACKS = (None, HALF, number(Fraction(1, 64)))
 germ_mass = once(solve_germ)
 
 
-def finite_germs(context: Context, germs: list[Germ]) -> tuple[Theorem[Mass], ...]:
-    found = []
-    for germ in germs:
-        theorem = germ_mass(context, germ)
-        failure = f"{germ.density} is not integrable at an end of the space"
-        found.append(require_mass(theorem, theorem.claim.finite, theorem.claim.infinite, failure))
+class _NotIntegrable(Refusal):
+    """Its arguments are a germ, and whether the mass is proved infinite. The message is seldom read."""
+
+    def __str__(self) -> str:
+        germ, proved = self.args
+        return "could not tell whether " * (not proved) + f"{germ.density} is not integrable at an end of the space"
+
+
+def require_finite(context: Context, masses: Iterable[Theorem[Mass]]) -> tuple[Theorem[Mass], ...]:
+    """The ends that the parameters decide are asked about together, which saves an attempt for each."""
+    found: list[Theorem[Mass]] = []
+    cases: list[Condition] = []
+    finite: Condition = TRUE
+    for theorem in masses:
+        found.append(theorem)
+        if context.entails(holds := theorem.claim.finite):
+            continue
+        if not cases and not context.allows(holds):
+            raise _NotIntegrable(theorem.claim.subject, context.entails(theorem.claim.infinite))
+        cases.append(finite & ~holds)
+        finite &= holds
+    if cases:
+        raise Undetermined(*(with_simple_atoms(case, context) for case in (finite, *cases)))
     return tuple(found)
+
+
+def finite_germs(context: Context, germs: list[Germ]) -> tuple[Theorem[Mass], ...]:
+    return require_finite(context, (germ_mass(context, germ) for germ in germs))
 
 
 class Search:
     """Each method proves what its name says of one family, or refuses."""
 
-    def __init__(self, context: Context, family: Measures) -> None:
+    def __init__(self, context: Context, family: Measures, earlier: Earlier | None = None) -> None:
+        self.earlier: Earlier = defaultdict(Kept) if earlier is None else earlier
         self.context, self.approach = context, approach_of(context, family)
         self.base, self.subject, self.x = self.approach.context, family, family.x
 
@@ -174,17 +201,22 @@ class Search:
     def _scale(self, family: Measures, moving: Term) -> Term:
         return guess_scale(self.approach, moving, family.space.variable)
 
-    def _dominated(self, family: Measures, scale: Term | None) -> Theorem[Vague]:
-        smooth = smoothed(self.approach, family)
-        fixed, moving = fixed_and_moving(self.approach, smooth)
-        chosen = self._scale(family, moving) if scale is None else scale
+    def _scale_and_ends(self, family: Measures, scale: Term | None) -> tuple[Term, tuple[Theorem[Mass], ...]]:
+        """The scale, and the masses of the pointwise limit at the closed ends."""
+        fixed, moving = fixed_and_moving(self.approach, smoothed(self.approach, family))
+        chosen, ends = self._scale(family, moving) if scale is None else scale, family.space.closed_ends
         if fixed is ZERO and scale is None:
             raise Refusal("the density is zero")
-        if (
-            fixed is not ZERO and family.space.closed_ends
-        ):  # by Fatou's lemma, no bound is integrable unless the limit is
+        masses: tuple[Theorem[Mass], ...] = ()
+        if fixed is not ZERO and ends:
             limit = fixed * uniform_limit(self.approach, moving / chosen, Space(family.space.variable))
-            finite_germs(self.base, [Germ(limit, end) for end in family.space.closed_ends])
+            masses = tuple(germ_mass(self.base, Germ(limit, end)) for end in ends)
+        return chosen, masses
+
+    def _dominated(self, family: Measures, scale: Term | None) -> Theorem[Vague]:
+        smooth = smoothed(self.approach, family)
+        chosen, at_ends = self.earlier[family, scale].get(self.base, self._scale_and_ends, family, scale)
+        require_finite(self.base, at_ends)  # by Fatou's lemma, no bound is integrable unless the limit is
 
         def with_slack(slack: Term | None) -> Theorem[Vague]:
             germs = [envelope(self.approach, smooth, chosen, end, slack) for end in family.space.closed_ends]
