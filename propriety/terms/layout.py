@@ -67,6 +67,8 @@ def monomial(term: Term) -> Monomial:
         return Monomial(term.value, ())
     if type(term) is Aggregate and term.kind == "Max" and looks_negative(term.body):
         return Monomial(-1, (Aggregate("Min", opposite(term.body), *term.fields[2:]),))
+    if type(term) is Pow and type(term.base) is Add and len(kept := monomials(term.base)) < len(term.base.terms):
+        return Monomial(1, (Pow(total(kept), term.exponent),))  # a zero is not shown, so x - 0 needs no brackets
     if type(term) is not Mul:
         return Monomial(1, (term,))
     coefficient: Rational = 1

@@ -6,7 +6,7 @@ import pytest
 from propriety.readers.document import Text
 from propriety.readers.formula.parser import parse
 from propriety.readers.formula.scope import Scope
-from propriety.terms import PI, Symbol, canonical, number, substitute
+from propriety.terms import PI, ZERO, Add, Pow, Symbol, canonical, number, substitute
 from propriety.terms.algebra import is_zero
 from propriety.terms.printing import show
 
@@ -85,6 +85,10 @@ def test_random_terms_and_comparisons_read_back_in():
             point = {Symbol(name): number(Fraction(rng.randint(-999, 999), 101)) for name in "abd"}
             point |= {Symbol("c"): number(Fraction(9, 49)), Symbol("n", True): number(rng.randint(0, 4))}
             assert substitute(again, point) is substitute(comparison, point), comparison
+
+
+def test_a_zero_that_is_not_shown_leaves_no_brackets():
+    assert repr(Pow(Add((Symbol("x"), ZERO)), number(2))) == "x^2"
 
 
 def test_the_constant_pi_is_not_mistaken_for_a_parameter_of_that_name():

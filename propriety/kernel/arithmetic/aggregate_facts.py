@@ -8,8 +8,7 @@ the general term, which can cancel a root or a denominator, holds only where tha
 from collections.abc import Iterator
 from itertools import combinations
 
-from propriety.kernel.arithmetic.facts import parts_exist, unmerged
-from propriety.kernel.arithmetic.facts import witness as witness
+from propriety.kernel.arithmetic.facts import parts_exist, unmerged, witness
 from propriety.kernel.functions.entry import implies
 from propriety.terms import (
     ONE,

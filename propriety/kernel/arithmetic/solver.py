@@ -11,9 +11,16 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
-from propriety.kernel.arithmetic.aggregate_facts import facts_between_aggregates, facts_of_aggregate, witness
+from propriety.kernel.arithmetic.aggregate_facts import facts_between_aggregates, facts_of_aggregate
 from propriety.kernel.arithmetic.examples import has_example
-from propriety.kernel.arithmetic.facts import MAX_DEGREE, MAX_ROOT, facts_between, facts_of, facts_of_comparison
+from propriety.kernel.arithmetic.facts import (
+    MAX_DEGREE,
+    MAX_ROOT,
+    facts_between,
+    facts_of,
+    facts_of_comparison,
+    witness,
+)
 from propriety.kernel.arithmetic.linear import is_linear, solvable
 from propriety.kernel.arithmetic.signs import SignTable, affine_form, instances
 from propriety.terms import (

@@ -56,6 +56,13 @@ def test_a_law_must_have_a_finite_mass():
     refuses(law_of, term("exp(t)"), Variable(t, ZERO))
 
 
+def test_the_moments_of_a_beta_law_on_any_interval():
+    density, variable = term("(t - 1)*(4 - t)^2"), Variable(t, ONE, number(4))
+    raw = [factored(total(EMPTY, density * t**order, variable), EMPTY) for order in range(3)]
+    assert moment(EMPTY, density, variable, 1) is raw[1] / raw[0]
+    assert moment(EMPTY, density, variable, 2) is raw[2] / raw[0] - (raw[1] / raw[0]) ** 2
+
+
 def test_a_moment_must_exist():
     refuses(moment, term("1/(1 + t^2)"), Variable(t), 1)
     refuses(moment, term("(1 + t^2)^(-3/2)"), Variable(t), 2)
