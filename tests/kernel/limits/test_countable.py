@@ -5,7 +5,7 @@ from dataclasses import replace
 from propriety.kernel.countable import paradoxes, shells
 from propriety.strategies.countable import questions
 from propriety.strategies.limits.priors import solve_priors
-from propriety.terms import HALF, ONE, TRUE, ZERO, Add, Symbol, number, sqrt
+from propriety.terms import HALF, ONE, TRUE, ZERO, Symbol, log, number, sqrt
 from tests.kernel.limits.instances import EMPTY, a, priors_of, problem, refuses
 
 TREE = {
@@ -82,9 +82,9 @@ def test_a_solution_is_the_only_one_that_the_hypotheses_allow():
 
 def test_a_solution_is_defined():
     (solved,) = asked("solution", prior="c^l", given="c > 0", solve="c")
-    half = Add((sqrt(a), -sqrt(a), HALF))
+    half = log(a) * (a + 1) - log(a) * a - log(a) + HALF
     assert paradoxes.balanced(solved.context.assume(a > 0), *solved.arguments[:2], half).claim.value is half
-    refuses(paradoxes.balanced, *solved.arguments[:2], half, under=solved.context, match="a >= 0")
+    refuses(paradoxes.balanced, *solved.arguments[:2], half, under=solved.context, match="a > 0")
 
 
 def test_the_limit_of_the_priors_is_that_of_this_model():
