@@ -1,23 +1,30 @@
-"""`migrate`: derives a saved proof's problem again, when the rules have changed since it was saved.
+"""`migrate`: brings what an earlier release stored up to date.
 
-This is a search like any other, and is no part of `check`. Nothing of the old proof is believed.
+A saved proof's problem is derived again. That is a search like any other, and is no part of `check`: nothing of the old
+proof is believed. A problem file has its ambiguous formulas respelled.
 """
 
 from __future__ import annotations
 
+import re
+import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from propriety.api.answers.answer import Answer
 from propriety.api.answers.result import Result
 from propriety.api.search.solving import solve_within
 from propriety.api.trusted.conclusions import MAIN
+from propriety.api.trusted.kinds import read_problem
 from propriety.api.trusted.replaying import Saved, open_proof
 from propriety.errors import AmbiguousInput, InputError
-from propriety.readers.document import Text
-from propriety.readers.formula.parser import parse
+from propriety.readers.document import Document, Text, read_document
+from propriety.readers.formula.parser import parse, parse_list
+from propriety.readers.problem import ASSERTING_KEYS
 from propriety.terms import canonical
 
+_STEP_LABEL = r"(?:\s*[+−-]?\d+\s*:\s*)?"
 _MEANINGS = {
     "same": "the new conclusion is the same as the saved one",
     "stronger": "the new conclusion contains the saved one, and says more",
@@ -55,10 +62,19 @@ def _agreement(answer: Answer, saved: Any) -> str:
     return "unconfirmed" if answer.point_in(clash) is None else "contradicts"
 
 
-def _respelled(value: Any, doubt: AmbiguousInput) -> Any:
-    if isinstance(value, list):
-        return [_respelled(entry, doubt) for entry in value]
-    return doubt.literal if value == doubt.typed else value
+def _respelled(document: Document, doubt: AmbiguousInput) -> Document:
+    """With the formula spelled as it was read by the release that stored it."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(changed, value))
+        return value.replace(doubt.typed, doubt.literal) if typed.fullmatch(str(value)) else value
+
+    typed = re.compile(_STEP_LABEL + re.escape(doubt.typed))
+    respelled = document.updated({key: changed(value) for key, value in document.values.items()})
+    if respelled.values == document.values:
+        raise doubt
+    return respelled
 
 
 def migrate(saved: Saved, /, *, timeout: float | None = None) -> Migration:
@@ -68,8 +84,38 @@ def migrate(saved: Saved, /, *, timeout: float | None = None) -> Migration:
         try:
             answer = solve_within(document, timeout)
             return Migration(answer, _agreement(answer, proof.get("conclusion")))
-        except AmbiguousInput as doubt:  # the release that saved the proof read such a formula literally
-            respelled = document.updated({key: _respelled(value, doubt) for key, value in document.values.items()})
-            if respelled.values == document.values:
-                raise
-            document = respelled
+        except AmbiguousInput as doubt:
+            document = _respelled(document, doubt)
+
+
+def _first_doubt(document: Document) -> AmbiguousInput | None:
+    try:
+        read_problem(document)
+    except AmbiguousInput as doubt:
+        return doubt
+    for text in (text for key in ASSERTING_KEYS for text in document.texts(key)):
+        try:
+            parse_list(text)
+        except AmbiguousInput as doubt:
+            return doubt
+        except InputError:  # `verify` reads more forms of claim, and names their faults
+            continue
+    return None
+
+
+def _in_strings(content: str, doubt: AmbiguousInput) -> str:
+    quoted = rf"""(["']\n?{_STEP_LABEL}){re.escape(doubt.typed)}(?=["'])"""
+    return re.sub(quoted, lambda found: found[1] + doubt.literal, content)
+
+
+def migrate_file(path: Path) -> tuple[str, list[AmbiguousInput]]:
+    """The text of a problem file, with its comments, and the ambiguous formulas that were respelled in it."""
+    document = read_document(path)
+    content, doubts = document.content, []
+    while doubt := _first_doubt(document):
+        document = _respelled(document, doubt)
+        content = _in_strings(content, doubt)
+        doubts.append(doubt)
+    if tomllib.loads(content) != document.values:  # the file spells the formula with escapes
+        raise doubts[0]
+    return content, doubts

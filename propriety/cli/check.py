@@ -1,12 +1,15 @@
 """`propriety check` and `propriety migrate`."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import click
 
+from propriety.api.output.files import check_output, write_output
 from propriety.api.trusted.conclusions import Conclusion
 from propriety.api.trusted.replaying import RejectedProof, accept
+from propriety.cli.console import complain, refusing_bad_input
 from propriety.cli.inputs import expand_folders
 from propriety.cli.options import output_options, time_options
 from propriety.cli.reports import ANSWERED, FAILED, NOT_DECIDED, Report, report_on
@@ -87,12 +90,30 @@ def _migrate_one(name: str, forms: Collection[str], detail: bool) -> Report:
     return report
 
 
+def _migrate_file(path: Path, outputs: tuple[Path, ...]) -> None:
+    from propriety.api.migrating import migrate_file
+
+    for output in outputs:
+        check_output(output, (".toml",), [path])
+    content, doubts = migrate_file(path)
+    for doubt in doubts:
+        complain("warning", f"`{doubt.typed}` is now `{doubt.literal}`, as it used to be read. Check that it is meant.")
+    for output in outputs:
+        write_output(output, content)
+    if not outputs:
+        click.echo(content, nl=False)
+
+
 @click.command()
-@click.argument("saved", metavar="PROOF.json")
+@click.argument("saved", metavar="PROOF.json | PROBLEM.toml")
 @output_options
 def migrate(saved: str, **given: Any) -> None:
     """Derive a saved proof's problem again, and compare the conclusions.
 
-    The old steps are not checked. Save the new proof with -o.
+    The old steps are not checked. Save the new proof with -o. A problem file is printed, or written to -o NEW.toml,
+    with each formula that is now ambiguous spelled as it used to be read.
     """
-    run(_migrate_one, [saved], Settings(**given))
+    if not saved.lower().endswith(".toml"):
+        run(_migrate_one, [saved], Settings(**given))
+    with refusing_bad_input():
+        _migrate_file(Path(saved), given["outputs"])

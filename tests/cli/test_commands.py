@@ -153,6 +153,28 @@ def test_outputs_and_check(tmp_path):
     assert run("migrate", outputs[2]).exit_code == 1
 
 
+@pytest.mark.parametrize(
+    ("stored", "status"),
+    [
+        ('density = "x^(a - 1)*(1 + x)^(-b)*xⁿ¹"\nover = "x > 0"\ngiven = ["0 < a, b < 3", "n1 >= 0"]', 0),
+        ('density = \'exp(-x)*x^(a - 1)*(1 + x)^b\'\nover = "x > 0"\nclaim = "0 < a, b < oo"', 0),
+        ('density = """\nexp(-π*x)*(π + 1)"""\nover = ["x > 0", "0 < pi < 1"]', 0),
+        ('shells = "1"\nsteps = ["+1: 1ⁿ¹"]', 0),
+        ('density = "x^a*x\\u207f¹"\nover = "0 < x < 1"', 2),
+    ],
+)
+def test_a_problem_file_is_respelled(tmp_path, stored, status):
+    (old := tmp_path / "old.toml").write_text(f"# 0 < a, b < 3\n{stored}\n", encoding="utf-8")
+    new, command = tmp_path / "new.toml", "verify" if "claim" in stored else "derive"
+    assert run(command, old).exit_code == 2
+    assert "is an input" in run("migrate", old, "-o", old).stderr
+    assert (run("migrate", old, "-o", new).exit_code, new.exists()) == (status, not status)
+    if not status:
+        assert new.read_text(encoding="utf-8").startswith("# 0 < a, b < 3\n")
+        assert run(command, new).exit_code == 0
+        assert run("migrate", new).stdout == new.read_text(encoding="utf-8")
+
+
 def test_no_output_is_damaged(tmp_path, monkeypatch):
     for name in ("regression.toml", "regression.stan", "regression.data.json"):
         shutil.copy(FIXTURES / name, tmp_path)

@@ -60,10 +60,14 @@ def _mistyped(use: Syntax, declared: list[str], names: Names) -> InputError | No
 def _other_spelling_of_pi(names: Names) -> InputError | None:
     for name, other in (("π", "pi"), ("pi", "π")):
         if name in names.used and name not in names.declared and other in names.declared:
-            doubt = names.used[name].error(f"`{name}` is the constant here, and not `{other}`", f"Write `{other}`.")
+            use, message, hint = (
+                names.used[name],
+                f"`{name}` is the constant here, and not `{other}`",
+                f"Write `{other}`.",
+            )
             if other not in names.used:
-                raise doubt
-            return doubt
+                raise use.text.ambiguous(use.start, use.end, message, hint, "(4*atan(1))")
+            return use.error(message, hint)
     return None
 
 
