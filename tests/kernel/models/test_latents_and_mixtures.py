@@ -55,7 +55,7 @@ RULES = [
             ("2 ~ normal", "2 ~ cauchy"),
             ("2 ~ normal(z, 0.5)", "target += normal_lcdf(2 | z, 0.5)"),
             ("0.5", "a"),
-            ("normal(1, t)", "normal(1, 1 + square(z))", (((1, (0,)),),)),
+            (LATENT, "z ~ normal(1, 1 + abs(z));", (((1, (0,)),),)),
             ("a * z", "z * z"),
             ("", "", (((1, (0, 1)),),)),
             ("", "", (((1, ()),),)),
