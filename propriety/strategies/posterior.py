@@ -17,24 +17,30 @@ from propriety.kernel.problem import Posterior, canonical_variable
 from propriety.kernel.theorem import Theorem
 from propriety.strategies.integrals import solve_integral
 from propriety.strategies.lemmas import with_lemmas
-from propriety.strategies.search import is_settled, reduce_with, says_nothing, splitting
+from propriety.strategies.search import is_parametric, is_settled, reduce_with, says_nothing, splitting
 from propriety.strategies.violations import violation
-from propriety.terms import NULL, TRUE, Aggregate, And, Call, Condition, Or, Relation, all_of
+from propriety.terms import NULL, TRUE, Aggregate, And, Call, Condition, Or, Relation, Term, all_of, canonical
 
 
-def _degenerate_cases(context: Context, theorem: Theorem[Mass]) -> list[Condition]:
-    """Equations met in the proof under which the mass is still open: there the density may simplify as a whole."""
+def _degenerate_cases(context: Context, theorem: Theorem[Mass], density: Term) -> list[Condition]:
+    """Where the mass is open, and an equation holds or something vanishes, the density may simplify as a whole."""
     mass, found = theorem.claim, list[Condition]()
     undecided = ~mass.proper & ~mass.improper
     for step in theorem.steps():
         extra = [a for a in step.context.assumptions if a not in context.assumptions]
-        if not step.premises and any(isinstance(a, Relation) and a.signs == NULL for a in extra):
+        equation = not step.premises and any(isinstance(a, Relation) and a.signs == NULL for a in extra)
+        if equation or (extra and getattr(step.claim, "zero", None) is TRUE):
             case = all_of(extra)
             usable = not case.mentions(*mass.subject.bound_symbols()) and all(s.name[0] != "'" for s in case.symbols)
             if usable and case not in found and context.allows(case & undecided):
                 found.append(case)
-    ties = (test.term.equals(0) for test in _tests(mass.finite))
-    return found or [tie for tie in ties if context.allows(~tie) and context.entails(~undecided | tie)][:1]
+    ties = (test.term.equals(0) for test in _tests(mass.finite & mass.positive))
+    found = found or [tie for tie in ties if context.allows(~tie) and context.entails(~undecided | tie)][:1]
+    wholes = (node for node in density.walk() if isinstance(node, Aggregate))
+    for empty in dict.fromkeys(whole.upper < whole.lower for whole in wholes):
+        if is_parametric(empty, mass.subject) and context.allows(empty & undecided) and context.allows(~empty):
+            found += (case for case in (~empty, empty) if context.allows(case & undecided))
+    return found
 
 
 def _tests(condition: Condition) -> list[Relation]:
@@ -90,6 +96,6 @@ def solve_posterior(context: Context, posterior: Posterior, continued: tuple[str
             raise InputError(violations[leaves[0]], hint="Check the formula, the bounds in `over`, and `given`.")
     if cases := _sample_sizes(context, theorem.claim):
         return structure.by_cases(context, posterior, in_each(cases))
-    if is_settled(context, theorem) or not (cases := _degenerate_cases(context, theorem)):
+    if is_settled(context, theorem) or not (cases := _degenerate_cases(context, theorem, canonical(posterior.density))):
         return theorem
     return structure.by_cases(context, posterior, ((TRUE, theorem), *in_each(cases)))

@@ -31,6 +31,7 @@ from propriety.terms import (
     Relation,
     Symbol,
     Term,
+    all_of,
     any_of,
     by_rank,
     canonical,
@@ -175,7 +176,7 @@ def require_almost_everywhere(
         if context.evidently(needed) or context.assume(*guards).entails(needed):
             continue
         context = without_boundary(needed, context, continuous, guards)
-        if not context.assume(*guards).entails(needed):
+        if not context.assume(*guards).entails(needed) and not (guards and context.entails(~all_of(guards))):
             raise Undefined(any_of((*(~g for g in guards), needed)), part)
     return context
 

@@ -123,6 +123,10 @@ def _of_aggregate(whole: Aggregate, indices: tuple[Term, ...]) -> Iterator[Condi
 def facts_between_aggregates(first: Aggregate, second: Aggregate, indices: tuple[Term, ...]) -> tuple[Condition, ...]:
     if first.kind == second.kind == "Max":
         return (*_at_other_witness(first, second, indices), *_at_other_witness(second, first, indices))
+    for product, count in ((first, second), (second, first)):
+        if product.kind == "Product" and _is_count(count):
+            value, counted = _member(product, witness("inside", count))
+            return (implies(counted & value.equals(0), product.equals(0)),)
     if (first.kind, second.kind, first.lower, first.upper) != ("Sum", "Sum", second.lower, second.upper):
         return ()
     if _is_count(first) and _is_count(second):

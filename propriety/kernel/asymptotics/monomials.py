@@ -26,6 +26,7 @@ from propriety.terms import (
     E,
     Mul,
     Number,
+    Pow,
     Symbol,
     Term,
     add,
@@ -115,15 +116,15 @@ class Order:
 
     def sign(self, coefficient: Term) -> int:
         tested = self.tested(coefficient)
-        return 0 if type(tested) is Mul and self.vanishes(tested) else self.context.sign(tested)
+        return 0 if type(tested) in (Mul, Pow) and self.vanishes(tested) else self.context.sign(tested)
 
     def vanishes(self, coefficient: Term) -> bool:
         """A product is split on factor by factor, since an equation that can be solved simplifies what follows."""
         tested = self.tested(coefficient)
-        if type(tested) is not Mul or self.context.has_signs(tested, NULL):
+        if type(tested) not in (Mul, Pow) or self.context.has_signs(tested, NULL):
             return self.context.decide(relation(tested, NULL))
         return not self.context.has_signs(tested, NONZERO) and any(
-            self.context.decide(_is_zero(f)) for f in tested.factors
+            self.context.decide(_is_zero(f)) for f in factors(tested)
         )
 
     def growth(self, monomial: Monomial) -> int:

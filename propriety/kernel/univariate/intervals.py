@@ -8,11 +8,12 @@ from propriety.kernel.analysis.domains import require_continuous, require_define
 from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Germ, Holds, Integral, Mass, Reduction, Subject, Variable
 from propriety.kernel.context import Context
+from propriety.kernel.functions import FUNCTIONS
 from propriety.kernel.functions.gamma import binomial_is_positive
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric, with_lemmas
 from propriety.kernel.theorem import Theorem, rule
-from propriety.terms import FALSE, TRUE, Call, Condition, Symbol, Term, all_of, factors, is_integer, mul, substitute
+from propriety.terms import FALSE, TRUE, Call, Condition, Mul, Number, Pow, Symbol, Term, all_of, is_integer, substitute
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,17 @@ def localise(context: Context, integral: Integral) -> Reduction:
 
 
 def _is_not_zero(value: Term) -> Condition:
-    """With each binomial coefficient's part in it spelled out."""
-    binomials = [f for f in factors(value) if isinstance(f, Call) and f.name == "binomial"]
-    rest = mul(*(factor for factor in factors(value) if factor not in binomials))
-    return all_of(binomial_is_positive(*binomial.arguments) for binomial in binomials) & rest.differs(0)
+    """Factor by factor, so that where it fails is an equation that can be solved."""
+    match value:
+        case Mul(parts):
+            return all_of(map(_is_not_zero, parts))
+        case Pow(base, Number(exponent)) if exponent > 0:
+            return _is_not_zero(base)
+        case Call("binomial", arguments):
+            return binomial_is_positive(*arguments)
+        case Call(name, arguments) if (alike := FUNCTIONS[name].same_sign(*arguments)) is not None:
+            return _is_not_zero(alike)
+    return value.differs(0)
 
 
 @rule
@@ -84,7 +92,7 @@ def continuous_inside(
         require_inside(context, variable, point)
         positive |= simplify(_is_not_zero(substitute(density, {variable.symbol: point})), context)
     elsewhere = inside.assume(*(variable.symbol.differs(point) for point in points)) if variable.summed else inside
-    vanishes = bool(points) and positive is not TRUE and elsewhere.entails(positive | density.equals(0))
+    vanishes = bool(points) and positive is not TRUE and elsewhere.entails(positive | ~_is_not_zero(density))
     return Mass(interior, finite=TRUE, positive=positive, zero=~positive if vanishes else FALSE)
 
 
