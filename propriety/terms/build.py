@@ -85,8 +85,7 @@ def coefficient_and_rest(term: Term) -> tuple[Rational, Term]:
     return 1, term
 
 
-def _with_coefficient(coefficient: Rational, rest: Term) -> Term:
-    first = number(coefficient)
+def _with_coefficient(first: Term, rest: Term) -> Term:
     if first is ONE:
         return rest
     if first is ZERO or rest is ONE:
@@ -102,7 +101,7 @@ def add(*terms: Term) -> Term:
             coefficient, rest = coefficient_and_rest(summand)
             if rest in collected:
                 coefficient += coefficient_and_rest(collected[rest])[0]
-                collected[rest] = _with_coefficient(coefficient, rest)
+                collected[rest] = _with_coefficient(number(coefficient), rest)
             else:
                 collected[rest] = summand
     constant = collected.pop(ONE, ZERO)
@@ -112,16 +111,24 @@ def add(*terms: Term) -> Term:
     return Add(tuple(kept)) if len(kept) > 1 else kept[0] if kept else ZERO
 
 
-@lru_cache(maxsize=1 << 15, typed=True)
 def scale(factor: Rational, term: Term) -> Term:
-    if factor == 1 or term is ZERO:
+    return scaled(number(factor), term)
+
+
+@remembered
+def scaled(factor: Term, term: Term) -> Term:
+    """By a number, which is quicker to look up as a node than as a fraction."""
+    if factor is ONE or term is ZERO:
         return term
-    if factor == 0:
-        return ZERO
+    if factor is ZERO or term is ONE:
+        return factor
     if type(term) is Add:
-        return Add(tuple([scale(factor, summand) for summand in term.terms]))
-    coefficient, rest = coefficient_and_rest(term)
-    return _with_coefficient(factor if coefficient == 1 else coefficient * factor, rest)
+        return Add(tuple([scaled(factor, summand) for summand in term.terms]))
+    if type(term) is Number:
+        return number(term.value * coefficient_and_rest(factor)[0])
+    if type(term) is Mul and type(first := term.factors[0]) is Number:
+        return _with_coefficient(scaled(factor, first), coefficient_and_rest(term)[1])
+    return _with_coefficient(factor, term)
 
 
 @remembered
@@ -132,7 +139,7 @@ def mul(*terms: Term) -> Term:
     for term in terms:
         for factor in term.factors if type(term) is Mul else (term,):
             if type(factor) is Number:
-                coefficient = factor if coefficient is ONE else scale(factor.value, coefficient)
+                coefficient = scaled(coefficient, factor)
             elif (base := factor.base if type(factor) is Pow else factor) in alike:
                 repeated.setdefault(base, [alike[base]]).append(factor)
             else:
@@ -145,7 +152,7 @@ def mul(*terms: Term) -> Term:
     if regroup:
         return mul(coefficient, *kept)
     if len(kept) < 2 or coefficient is ZERO:
-        return scale(coefficient_and_rest(coefficient)[0], kept[0]) if kept else coefficient
+        return scaled(coefficient, kept[0]) if kept else coefficient
     return Mul(tuple(kept) if coefficient is ONE else (coefficient, *kept))
 
 

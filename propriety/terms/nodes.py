@@ -124,16 +124,16 @@ class Term(Node):
         return build.add(self, other if isinstance(other, Term) else build.number(other))
 
     def __sub__(self, other: Term | Rational) -> Term:
-        return build.add(self, build.scale(-1, other) if isinstance(other, Term) else build.number(-other))
+        return build.add(self, build.scaled(MINUS_ONE, other) if isinstance(other, Term) else build.number(-other))
 
     def __rsub__(self, other: Rational) -> Term:
         return build.add(build.number(other), -self)
 
     def __neg__(self) -> Term:
-        return build.scale(-1, self)
+        return build.scaled(MINUS_ONE, self)
 
     def __mul__(self, other: Term | Rational) -> Term:
-        return build.mul(self, other) if isinstance(other, Term) else build.scale(other, self)
+        return build.mul(self, other) if isinstance(other, Term) else build.scaled(build.number(other), self)
 
     def __truediv__(self, other: Term | Rational) -> Term:
         return build.mul(self, build.power(build.as_term(other), MINUS_ONE))
