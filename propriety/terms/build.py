@@ -222,7 +222,7 @@ def call(name: str, *arguments: Term) -> Term:
         return ZERO if first is ONE else base_and_exponent(first)[1]
     if name == "Abs":
         coefficient, rest = content(first)
-        return scale(abs(coefficient), rest if rest is ONE else Call(name, (rest,)))
+        return scale(max(coefficient, -coefficient), rest if rest is ONE else Call(name, (rest,)))
     if type(first) is Number and type(first.value) is int:
         if name == "gamma" and 0 < first.value < 200:
             return number(factorial(first.value - 1))

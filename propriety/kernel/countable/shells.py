@@ -8,6 +8,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from propriety.kernel.analysis.domains import require_defined
+from propriety.kernel.analysis.simplify import simplify
 from propriety.kernel.claims import End, Subject, Variable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import factored, reduced
@@ -16,7 +17,7 @@ from propriety.kernel.limits.cases import leaves
 from propriety.kernel.limits.families import indicator
 from propriety.kernel.limits.memory import Kept, once
 from propriety.kernel.limits.runs import runs
-from propriety.kernel.limits.tables import Rows, require_table, resolved
+from propriety.kernel.limits.tables import Rows, is_defined, require_table, resolved
 from propriety.kernel.limits.values import over_run
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric
@@ -34,6 +35,7 @@ from propriety.terms import (
     canonical,
     substitute,
 )
+from propriety.terms.algebra import expand
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,8 @@ def is_met(context: Context, requirement: Requirement) -> bool:
             return True
         return case.has_signs(factored(term, case), requirement.signs) or case.has_signs(term, requirement.signs)
 
+    if not context.evident_signs(requirement.term) & ~requirement.signs:
+        return True
     return not context.allows(requirement.where) or all(met for _, met in leaves(context, holds, requirement.where))
 
 
@@ -203,11 +207,21 @@ def _quotient(context: Context, top: Callable[[Context], Term], bottom: Callable
     )
 
 
+def _summed(context: Context, term: Term, n: Symbol) -> Callable[[Context], Term]:
+    """Over all lengths. The formula for positive ones is summed from 0 if it can be, which makes fewer cases."""
+    general = simplify(term, context.assume(n >= 1))
+    if not is_defined(context.assume(n >= 0), general):
+        general = term
+    correction = expand(simplify(substitute(term, {n: ZERO}) - substitute(general, {n: ZERO}), context))
+    sums = [(run, Kept[Term]()) for run in runs(context, general, Variable(n, ZERO))]
+    return lambda case: add(correction, *(found.get(case, over_run, case, run, n) for run, found in sums))
+
+
 @once
 def formula(context: Context, model: Model, name: Name, position: int) -> Rows:
     """The quantity in each case. The context holds the range of its length."""
     space = model.subject
-    n, k, every = space.length, space.observed, Variable(space.length, ZERO)
+    n, k = space.length, space.observed
     events = space.events if name == "probability" else ()
     if not 0 <= position <= len(events) or (name == "risk_of_parent" and not model.tree):
         raise Refusal("there is no such quantity")
@@ -219,10 +233,6 @@ def formula(context: Context, model: Model, name: Name, position: int) -> Rows:
         ways = {by: space.weight(k - by) * space.happens(event, k - by, by) for by in space.offsets}
         return lambda case: add(*(way for by, way in ways.items() if case.decide(k >= by)))
 
-    def summed(term: Term) -> Callable[[Context], Term]:
-        sums = [(run, Kept[Term]()) for run in runs(context, term, every)]
-        return lambda case: add(*(found.get(case, over_run, case, run, n) for run, found in sums))
-
     def fixed(term: Term) -> Callable[[Context], Term]:
         return lambda _: term
 
@@ -232,9 +242,9 @@ def formula(context: Context, model: Model, name: Name, position: int) -> Rows:
         case "given_data":
             return _quotient(context, arriving(event), arriving(TRUE))
         case "probability":
-            return _quotient(context, summed(weight * chance), summed(weight))
+            return _quotient(context, _summed(context, weight * chance, n), _summed(context, weight, n))
     terms = {"induced_prior": weight, "given_parameter": chance, "risk_of_parent": 1 - space.step(1, n)}
-    value = summed(weight) if name == "prior_mass" else fixed(terms[name])
+    value = _summed(context, weight, n) if name == "prior_mass" else fixed(terms[name])
     return tuple(leaves(context, lambda case: reduced(resolved(value(case), case), case)))
 
 

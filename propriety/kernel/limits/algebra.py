@@ -39,6 +39,7 @@ from propriety.terms import (
     is_integer,
     mul,
     number,
+    relation,
     remembered,
     substitute,
     summands,
@@ -201,8 +202,20 @@ def _length(node: Node) -> int:
 
 def reduced(term: Term, context: Context) -> Term:
     """The term as a product, unless another form is clearly shorter."""
-    product = factored(term, context)
-    other = min(simplify(term, context), expand(product), key=_length)
+    return _shortest(factored(term, context), simplify(term, context))
+
+
+def reduced_quotient(top: Term, bottom: Term, context: Context) -> Term:
+    """The same for a quotient, from the factors of its parts."""
+    top, bottom = factored(top, context), factored(bottom, context)
+    if isinstance(top, Add) or isinstance(bottom, Add):  # a number has been multiplied into it
+        return reduced(top / bottom, context)
+    product = _joined(top / bottom, context)
+    return _shortest(product, product)
+
+
+def _shortest(product: Term, plain: Term) -> Term:
+    other = min(plain, expand(product), key=_length)
     return other if _length(other) + 1 < _length(product) else product
 
 
@@ -219,6 +232,12 @@ def are_equal(left: Term, right: Term, context: Context) -> bool:
 @once
 def pinned(context: Context) -> Context:
     """The context with the equations that its inequalities between whole numbers force."""
-    bounds = (a for a in context.assumptions if isinstance(a, Relation) and is_integer(a.term))
-    equations = (bound.term.equals(value) for bound in bounds for value in _NEAREST.get(bound.signs, ()))
-    return context.assume(*(e for e in equations if solvable([*context.assumptions, ~e]) is False))
+    bounds = [a for a in context.assumptions if isinstance(a, Relation) and is_integer(a.term)]
+    slack = {
+        bound.term.equals(value): relation(bound.term - value, bound.signs & NONZERO)
+        for bound in bounds
+        for value in _NEAREST.get(bound.signs, ())
+    }
+    if solvable([*context.assumptions, *slack.values()]):
+        return context
+    return context.assume(*(e for e, loose in slack.items() if solvable([*context.assumptions, loose]) is False))

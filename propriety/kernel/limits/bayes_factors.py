@@ -8,12 +8,12 @@ from typing import Literal
 
 from propriety.kernel.claims import End, Integral, Mass, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.limits.algebra import reduced
+from propriety.kernel.limits.algebra import reduced_quotient
 from propriety.kernel.limits.approach import Approach, Tendency
 from propriety.kernel.limits.failure import given_values
 from propriety.kernel.limits.memory import once
 from propriety.kernel.limits.tables import checked_density
-from propriety.kernel.limits.values import value_of
+from propriety.kernel.limits.values import closed_form, value_of
 from propriety.kernel.problem import canonical_variable
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric, mass_of
@@ -142,7 +142,8 @@ def defined(
     if all(normaliser(context, subject, model) is not None for model in subject.models):
         with suppress(Refusal):
             values = tuple(value_of(context, integral) for integral in integrals)
-    value = reduced(values[0] / values[1], context) if values else None
+    forms = [closed_form(context, integral) for integral in integrals if values]
+    value = reduced_quotient(forms[0], forms[1], context) if forms else None
     if subject.end is None:
         return BayesFactor(subject, values, value, None)
     if value is None:

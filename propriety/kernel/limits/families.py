@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
 
 from propriety.kernel.analysis.simplify import simplify
@@ -42,11 +43,11 @@ class Space:
     variable: Variable
     closed: frozenset[int] = frozenset()
 
-    @property
+    @cached_property
     def closed_ends(self) -> tuple[End, ...]:
         return tuple(end for end in ends(self.variable) if end.side in self.closed and end.point is not None)
 
-    @property
+    @cached_property
     def open_ends(self) -> tuple[End, ...]:
         return tuple(end for end in ends(self.variable) if end not in self.closed_ends)
 
@@ -58,7 +59,7 @@ class Space:
     def closure(self) -> Space:
         return Space(self.variable, frozenset(end.side for end in ends(self.variable) if end.point is not None))
 
-    @property
+    @cached_property
     def domain(self) -> Condition:
         x, found = self.variable.symbol, self.variable.domain
         for end in self.closed_ends:

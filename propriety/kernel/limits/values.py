@@ -55,11 +55,15 @@ class NoClosedForm(Refusal):
         return f"found no closed form for the {'sum' if x.integer else 'integral'} over {x}{unless}"
 
 
-@once
 def value_of(context: Context, integral: Integral) -> Term:
+    return reduced(closed_form(context, integral), context)
+
+
+@once
+def closed_form(context: Context, integral: Integral) -> Term:
     """The integral of a density that is nonnegative. By Tonelli's theorem, its variables may be taken in any order."""
     if not integral.variables:
-        return reduced(integral.density, context)
+        return integral.density
     obstacle = None
     for variable in reversed(integral.variables):
         outer = tuple(v for v in integral.variables if v is not variable)
@@ -72,7 +76,7 @@ def value_of(context: Context, integral: Integral) -> Term:
                 inner = magnitude(part.rest, part.context) * part.over_family("Product", reduced(each, part.context))
             else:
                 inner = total(context.assume(*(v.domain for v in outer)), integral.density, variable)
-            return value_of(context, Integral(inner, outer))
+            return closed_form(context, Integral(inner, outer))
         except Refusal as refusal:
             obstacle = obstacle or refusal
     raise obstacle or NoClosedForm(integral.variables[0].symbol)
