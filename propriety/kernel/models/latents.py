@@ -50,16 +50,19 @@ def normal_integral(ranges: Ranges, model: Model, z: Node, indices: tuple[int, .
 @rule
 def integrate_normals(context: Context, model: Model, latent: tuple[tuple[int, tuple[int, ...]], ...]) -> Reduction:
     """An unbounded parameter that occurs only in the residuals of normal densities, and affinely, integrates out
-    exactly. Each of `latent` is a parameter and its densities, of which the first has the slope 1 or -1 in it."""
+    exactly. Each of `latent` is a parameter and its densities, of which the first has the slope 1 or -1 in it. No
+    density holds two of these parameters."""
     require_fixed_size(model)
     parameters, used = chosen(model.parameters, [k for k, _ in latent]), [i for _, own in latent for i in own]
-    chosen(model.factors, used)
     if any((p.lower, p.upper) != (-inf, inf) for p in parameters):
         raise Refusal("a latent value is bounded")
     ranges, pairs = domain_ranges(context, model), zip(parameters, latent, strict=True)
     marginals = [factor for p, (_, own) in pairs for factor in normal_integral(ranges, model, p.value, own)]
+    values = {parameter.value for parameter in parameters}
+    if any(len(values & unknowns(model.factors[i].log)) > 1 for i in used):
+        raise Refusal("a density holds two latent values")
     rest = model.without({k for k, _ in latent}, set(used), marginals)
-    if not occurring(rest).isdisjoint(parameter.value for parameter in parameters):
+    if not values.isdisjoint(occurring(rest)):
         raise Refusal("a latent value occurs elsewhere")
     return Reduction(model, "equal", (rest,))
 

@@ -159,6 +159,18 @@ def test_no_hypothesis_may_fail(rule, parameters, body, certificate, variants):
             pytest.fail(f"accepted with {new or other}")
 
 
+@pytest.mark.parametrize(
+    "cycle", ["a ~ normal(z, 1); z ~ normal(a, 1);", "a ~ normal(0, exp(z)); z ~ normal(0, exp(a));"]
+)
+def test_latent_values_are_not_integrated_in_a_cycle(cycle):
+    """Each density integrates to 1 over its own variate, but the mass of their product is not 1."""
+    latent = ((0, (0,)), (1, (1,)))
+    independent = read("real a; real z;", "a ~ normal(0, 1); z ~ normal(0, 1);")
+    assert not latents.integrate_normals(CONTEXT, independent, latent).claim.parts[0].factors
+    with pytest.raises(Refusal, match="two latent values"):
+        latents.integrate_normals(CONTEXT, read("real a; real z;", cycle), latent)
+
+
 def test_a_latent_normal_integrates_to_the_value_of_quadrature():
     (rest,) = latents.integrate_normals(CONTEXT, read(SCALARS, LATENT), ((1, (0, 1, 2)),)).claim.parts
     pdf = stats.norm.pdf
