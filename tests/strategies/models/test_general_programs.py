@@ -34,7 +34,9 @@ STEPS = {
     "kalman--local-level": "by leaving out nonnegative terms",
     "measurement-error--flat-covariate-law": "Integrate out `z` exactly",
     "slopes-noncentred--flat-scales": "lowers the shape of the LKJ density",
-    "truncated-regression--priors": "times a Laplace density",
+    "truncated-regression--priors": "Lemma (truncation bound)",
+    "mixture-effects--separated": "a mixture of densities with bounded weights",
+    "inflated-regression--flat": "counts as one term",
 }
 
 

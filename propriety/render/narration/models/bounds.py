@@ -20,6 +20,7 @@ from propriety.kernel.models import (
 from propriety.kernel.models.algebra.symbolic import as_term
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.theorem import Theorem
+from propriety.model.distributions import DISTRIBUTIONS
 from propriety.model.graph import below, is_op, show, varies
 from propriety.model.model import Model
 from propriety.render.claims import mass_name
@@ -169,6 +170,8 @@ def _priors(story: Story, theorem: Theorem[Reduction]) -> None:
             names(story, model, (model.parameters[k] for _, own in proper for k in own)),
             lines_at(story, model, (index for index, _ in proper)),
         )
+    if mixed := [index for index, _ in proper if is_op(model.factors[index].log, "log_sum_exp")]:
+        story.say("In {}, that is a mixture of densities with bounded weights.", lines_at(story, model, mixed))
     if compact := [model.parameters[k] for index, own in steps if index is None for k in own]:
         story.say("The domain of {} has finite volume.", names(story, model, compact))
 
@@ -240,14 +243,25 @@ def _truncated(story: Story, theorem: Theorem[Reduction]) -> None:
     model, groups = theorem.arguments
     bounds = [factor.log for factor in added(theorem, sum(1 + len(own) for _, own in groups))]
     where = lines_at(story, model, (index for index, _ in groups))
-    if not bounds:
-        story.say("Each truncated probability of {}, with its normalising constant, is at most 1.", where)
-    elif any(is_op(bound, "truncated") for bound in bounds):
+    if counts := [i for i, own in groups if DISTRIBUTIONS[model.factors[own[0]].log.args[0]].discrete]:
+        story.say(
+            "Each truncated probability of {}, with its normalising constant, is at most 1.",
+            lines_at(story, model, counts),
+        )
+    if any(is_op(bound, "truncated") for bound in bounds):
         story.say("Each truncated density of {}, with its normalising constant, still integrates to 1.", where)
     if any(is_op(bound, "density") for bound in bounds):
+        lemma = story.cite(
+            "truncation bound",
+            "docs/theory/linear-models.md",
+            "At a fixed point strictly inside a fixed interval, the normal density with the scale $σ$, truncated to "
+            "that interval, is at most a multiple of $(1 + σ)^{2}$ times a Laplace density with the same mean and a "
+            "scale of order $σ(1 + σ)$.",
+        )
         story.say(
-            "In {}, the truncated normal density of an observation, with the scale $σ$, is at most a multiple of "
-            "$(1 + σ)^{2}$ times a Laplace density with the same mean and a scale of order $σ(1 + σ)$.",
+            "By {}, each truncated normal observation of {} that is strictly inside its interval gives way to "
+            "$(1 + σ)^{2}$ times a Laplace density with a scale of order $σ(1 + σ)$, where $σ$ is its own scale.",
+            lemma,
             where,
         )
 

@@ -14,7 +14,7 @@ from propriety.kernel.models.checks import occurring
 from propriety.kernel.models.enclosure.ranges import domain_ranges
 from propriety.kernel.models.growth.orders import Direction
 from propriety.kernel.theorem import Theorem
-from propriety.model.graph import Node, Scalar, add, show, varies
+from propriety.model.graph import Node, Scalar, add, is_op, show, varies
 from propriety.model.model import Model, Parameter
 from propriety.render.document import Code, Phrase
 from propriety.render.narration.models.counts import Count
@@ -38,7 +38,7 @@ MOST_VALUES = 3
 
 @narrates(designs.integrate_locations)
 def _locations(story: Story, theorem: Theorem[Reduction]) -> None:
-    model, locations, _, others, _ = theorem.arguments
+    model, locations, examined, others, _ = theorem.arguments
     design: designs.Design = theorem.claim.parts[0].factors[-1].log.args[0]  # type: ignore[attr-defined]
     lemma = story.cite(
         "rank bound",
@@ -50,6 +50,7 @@ def _locations(story: Story, theorem: Theorem[Reduction]) -> None:
         "common zero, it also vanishes exponentially as their scales tend to 0.",
     )
     rows = statements(story, (place for group in design.groups for place in group.places))
+    _tell_mixtures(story, model, (*examined, *others))
     _tell_centring(story, model, design.rescaled)
     if locations:
         story.say(
@@ -107,6 +108,15 @@ def _count_tube(
     others = ((model.factors[i].place, exponent) for i, exponent, kind in tube.shares if kind == "factor")
     count.factors(others, (place for place, _ in rows))
     return count, total
+
+
+def _tell_mixtures(story: Story, model: Model, rows: Sequence[int]) -> None:
+    if mixed := [i for i in rows if is_op(model.factors[i].log, "log_sum_exp")]:
+        story.say(
+            "Each mixture of {} counts as one term: its components have light tails, one residual, comparable scales "
+            "and bounded weights.",
+            lines_at(story, model, mixed),
+        )
 
 
 def _tell_centring(story: Story, model: Model, rescaled: dict[Node, Monomial]) -> None:
@@ -183,6 +193,7 @@ def _escapes(story: Story, theorem: Theorem[Mass]) -> None:
         count.rates(),
         story.phrase(", and hold {}", _held(story, model, held, point)) if held else "",
     )
+    _tell_mixtures(story, model, [share.factor for share in tube.shares if share.kind != "factor"])
     _tell_centring(story, model, tube.rescaled)
     subject = names(story, model, (model.parameters[k] for k in locations)) if locations else "the parameters"
     if tube.fitted:
