@@ -40,6 +40,10 @@ class Parameter(NamedTuple):
         return tuple(dict.fromkeys(entry for row in rows for entry in row.args if isinstance(entry, Node)))
 
     @property
+    def on_whole_line(self) -> bool:
+        return self.kind == "real" and self.lower == -math.inf and self.upper == math.inf
+
+    @property
     def name(self) -> str:
         """The name under which it was declared."""
         return str(self.unknowns[0].args[0])

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf
 from typing import Any
 
 from propriety.kernel.claims import Reduction, Subject
@@ -182,8 +181,7 @@ def by_shifting(context: Context, subject: Expectation, locations: tuple[int, ..
     require_fixed_size(model)
     parameters = chosen(model.parameters, locations)
     among = frozenset(parameter.value for parameter in parameters)
-    free = all(p.kind == "real" and (p.lower, p.upper) == (-inf, inf) for p in parameters)
-    if not free or not among.isdisjoint(in_bounds(model.parameters)):
+    if not all(p.on_whole_line for p in parameters) or not among.isdisjoint(in_bounds(model.parameters)):
         raise Refusal("a location is bounded, or bounds another parameter")
     indices = [i for i, factor in enumerate(model.factors) if not among.isdisjoint(unknowns(factor.log))]
     system = linear_system(ranges, model, among, indices)

@@ -4,7 +4,6 @@ The bound is derived in docs/theory/covariances.md.
 """
 
 from fractions import Fraction
-from math import inf
 from typing import Any
 
 from propriety.kernel.claims import Reduction
@@ -54,7 +53,7 @@ def integrate_normals(context: Context, model: Model, latent: tuple[tuple[int, t
     density holds two of these parameters."""
     require_fixed_size(model)
     parameters, used = chosen(model.parameters, [k for k, _ in latent]), [i for _, own in latent for i in own]
-    if any((p.lower, p.upper) != (-inf, inf) for p in parameters):
+    if not all(p.on_whole_line for p in parameters):
         raise Refusal("a latent value is bounded")
     ranges, pairs = domain_ranges(context, model), zip(parameters, latent, strict=True)
     marginals = [factor for p, (_, own) in pairs for factor in normal_integral(ranges, model, p.value, own)]

@@ -1,6 +1,5 @@
 """A direction of the locations along which no factor changes. Only the columns that it moves are read."""
 
-from math import inf
 from typing import Any
 
 from propriety.kernel.claims import Mass
@@ -69,7 +68,7 @@ def flat_direction(
     moved = chosen(model.parameters, [i for i, _ in direction])
     if not moved or not all(is_rational(speed) and speed for _, speed in direction):
         raise Refusal("nothing moves")
-    if any((p.kind, p.lower, p.upper) != ("real", -inf, inf) for p in moved):
+    if not all(p.on_whole_line for p in moved):
         raise Refusal("a parameter that moves has a bound")
     slopes = _Slopes({p.value: speed for p, (_, speed) in zip(moved, direction, strict=True)})
     if any(slopes(bound) != 0 for p in model.parameters for bound in (p.lower, p.upper)):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from fractions import Fraction
-from math import inf
 from typing import Any, TypeAlias
 
 from propriety.kernel.claims import Reduction
@@ -133,4 +132,4 @@ def standard_normal(value: Any) -> Any:
 
 
 def _unbounded(model: Model) -> set[Node]:
-    return {p.value for p in model.parameters if p.kind == "real" and (p.lower, p.upper) == (-inf, inf)}
+    return {p.value for p in model.parameters if p.on_whole_line}

@@ -87,7 +87,7 @@ def measure(
     columns = {p.value: point[i] for i, p in zip(locations, chosen(model.parameters, locations), strict=True)}
     for i, parameter in enumerate(model.parameters):
         free = parameter.kind == "real" and point[i] is None and i not in ray
-        whole_line = parameter.value in columns and parameter.lower == -inf and parameter.upper == inf
+        whole_line = parameter.value in columns and parameter.on_whole_line
         if (free and not whole_line) or (parameter.value in columns and (i in ray or parameter.kind != "real")):
             raise Refusal(f"{parameter.name} must move, be held near a value, or be a location on the whole line")
     polynomials, outer = polynomials_of(model), region(context, model, ray, point)

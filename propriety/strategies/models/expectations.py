@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
-from math import inf
 from typing import Any, cast
 
 from propriety.kernel import structure
@@ -195,7 +194,7 @@ def _lower_bounds(subject: Expectation, layout: Layout) -> Iterator[Reduce]:
     held = in_bounds(model.parameters).union(
         *{unknowns(f.log) for i, f in enumerate(model.factors) if i not in adjustable}
     )
-    free = {p.value for p in model.parameters if (p.lower, p.upper) == (-inf, inf)}
+    free = {p.value for p in model.parameters if p.on_whole_line}
     locations = (layout.locations(adjustable) & free) - held
     if locations.isdisjoint(subject.entries):
         return

@@ -369,7 +369,7 @@ def domain_box(ranges: Ranges, parameter: Parameter) -> dict[Node, Range]:
     """A box that holds almost every point of the parameter's domain."""
     if parameter.kind != "real":
         return arrays.domain_box(parameter)
-    if parameter.lower == -inf and parameter.upper == inf:
+    if parameter.on_whole_line:
         return {parameter.value: REAL}
     low, high = ranges(parameter.lower).low, ranges(parameter.upper).high
     return {parameter.value: Range(low, high, True, True) if low < high else REAL}

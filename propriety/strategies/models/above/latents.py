@@ -3,7 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
-from math import ceil, inf
+from math import ceil
 from typing import Any
 
 from propriety.kernel.claims import Mass
@@ -33,7 +33,7 @@ def by_latent_normals(context: Context, model: Model) -> Theorem[Mass] | None:
     for i, (k, *_) in roles.assign_priors(context, model).items():
         parameter = model.parameters[k]
         own = (i, *(j for j in touching[parameter.value] if j != i))
-        if 1 < len(own) <= MAX_DENSITIES and taken.isdisjoint(own) and parameter[2:4] == (-inf, inf):
+        if 1 < len(own) <= MAX_DENSITIES and taken.isdisjoint(own) and parameter.on_whole_line:
             with suppress(Refusal):
                 latents.normal_integral(layout.ranges, model, parameter.value, own)
                 latent.append((k, own))

@@ -335,7 +335,7 @@ def _alike(prospector: Prospector, group: Iterable[int], speed: int) -> list[Pla
     indices = list(group)
     first = prospector.ways(indices[0], speed)
     parameter = prospector.model.parameters[indices[0]]
-    if parameter.kind == "real" and (parameter.lower, parameter.upper) == (-inf, inf):
+    if parameter.on_whole_line:
         first.append(Way(0, power(TIME, -speed), prospector.generic()))
     if not first or len(indices) == 1:
         return [{indices[0]: way} for way in first]
