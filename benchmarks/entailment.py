@@ -78,6 +78,10 @@ def random_terms(rng: random.Random) -> list[t.Term]:
     body = random_term(rng, 2, [A, J, datum(t.ONE), *[datum(J)] * 4])
     if rng.random() < 0.4:
         found += (random_aggregate(rng, each) for each in (body, rng.choice([body, body**2, t.log(body), t.ONE])))
+    if rng.random() < 0.15:  # a divergence, and the gap between two means
+        u, v = (random_term(rng, 1, found[:6]) for _ in range(2))
+        logarithms, total = (t.aggregate("Sum", each, J, t.ONE, N) for each in (t.log(body), body))
+        found += (u - v - v * t.log(u) + v * t.log(v), total - N * t.exp(logarithms / N))
     for _ in range(3):
         found.append(random_term(rng, 2, found + found[6:] * 2))
     return found[6:]

@@ -125,6 +125,11 @@ def test_a_fact_cancels_nothing_that_is_undefined_in_an_argument(given, goal, tr
     assert not context.entails(condition(goal))
 
 
+def test_taking_an_exponential_cancels_no_undefined_constant(monkeypatch, forgetful):
+    monkeypatch.setattr(solver, "has_example", lambda *_: False)
+    assert Context(condition("y[1] == 1 and (a == 3 or sqrt(log(1/2)) > -1/2) and log(a/y[1]) > 0")).allows()
+
+
 def test_no_sign_that_a_term_has_at_a_point_is_excluded():
     marks = [entailment.grade(seed) for seed in range(12)]
     assert [description for mark, description in marks if mark == "WRONG"] == []

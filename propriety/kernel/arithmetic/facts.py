@@ -180,7 +180,7 @@ def _algebraic_relations(first: Pow, second: Pow) -> Iterator[Condition]:
 
 
 def without_logarithms(term: Term) -> tuple[Term, Condition] | None:
-    """For a constant plus a combination of logarithms: a term of the same sign, and the condition that they exist."""
+    """For a constant plus a combination of logarithms: a term of the same sign, and the condition for that."""
     weights: dict[Term, Fraction] = {}
     constant: Term = number(0)
     for summand in summands(term):
@@ -200,9 +200,7 @@ def without_logarithms(term: Term) -> tuple[Term, Condition] | None:
     above = mul(*(u ** (w * scale) for u, w in weights.items() if w > 0 and u.symbols))
     below = mul(*(u ** (-w * scale) for u, w in weights.items() if w < 0 and u.symbols))
     known = mul(exp(constant * scale), *(u ** (w * scale) for u, w in weights.items() if not u.symbols))
-    return above - below / known if above is not ONE else known - below, all_of(
-        (u > 0) & parts_exist(u) for u in weights
-    )
+    return above - below / known if above is not ONE else known - below, parts_exist(term)
 
 
 @remembered
@@ -226,6 +224,4 @@ def _tangents(term: Term) -> Iterator[Condition]:
         if found and (part / found[0]).mentions(*(v := found[0].arguments[0]).symbols):
             for u in (u for u in arguments if u is not v):
                 gap = u - v - unmerged(v, log(u) - log(v))
-                yield implies(
-                    (u > 0) & (v > 0) & parts_exist(u) & parts_exist(v), (gap > 0) | (gap.equals(0) & u.equals(v))
-                )
+                yield implies(parts_exist(log(u) - log(v)), (gap > 0) | (gap.equals(0) & u.equals(v)))
