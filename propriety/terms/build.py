@@ -96,14 +96,15 @@ def _with_coefficient(first: Term, rest: Term) -> Term:
 @remembered
 def add(*terms: Term) -> Term:
     collected: dict[Term, Term] = {}
+    merged: dict[Term, Rational] = {}
     for term in terms:
         for summand in term.terms if type(term) is Add else (term,):
             coefficient, rest = coefficient_and_rest(summand)
             if rest in collected:
-                coefficient += coefficient_and_rest(collected[rest])[0]
-                collected[rest] = _with_coefficient(number(coefficient), rest)
+                coefficient += merged[rest] if rest in merged else coefficient_and_rest(collected[rest])[0]
+                merged[rest], collected[rest] = coefficient, _with_coefficient(number(coefficient), rest)
             else:
-                collected[rest] = summand
+                collected[rest] = summand if coefficient else ZERO
     constant = collected.pop(ONE, ZERO)
     kept = [summand for rest in sorted(collected, key=by_rank) if (summand := collected[rest]) is not ZERO]
     if constant is not ZERO:
@@ -373,10 +374,10 @@ def negate(condition: Condition) -> Condition:
 
 def rebuild(node: N, change: Callable[[Any], Any]) -> N:
     """The canonical node of the same shape, with `change` applied to each child. Binders are for the caller."""
-    if not node.children:
-        return node
     if (construct := _CONSTRUCTORS.get(type(node))) is None:
-        raise TypeError("a binder must be opened first")
+        if node.children:
+            raise TypeError("a binder must be opened first")
+        return node
     result: N = construct(node, change)
     return result
 

@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from weakref import ref
 
-from propriety.terms import ONE, Add, Mul, Symbol
+from propriety.terms import FALSE, ONE, TRUE, ZERO, Add, And, Mul, Or, Symbol, add, canonical, number
 
 
 def test_a_node_is_freed_with_its_parts():
@@ -29,3 +29,13 @@ def test_threads_make_the_same_nodes():
     finally:
         sys.setswitchinterval(interval)
     assert others == [first] * 3
+
+
+def test_a_node_without_parts_is_not_canonical():
+    assert [canonical(kind(())) for kind in (Add, Mul, And, Or)] == [ZERO, ONE, TRUE, FALSE]
+
+
+def test_products_as_written_are_added_by_their_values():
+    x = Symbol("x")
+    assert canonical(add(*(Mul((number(k), number(3), x)) for k in (2, -1, 5)))) is x * 18
+    assert (Mul((ZERO, x)) < 0) is FALSE
