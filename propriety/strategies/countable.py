@@ -112,8 +112,11 @@ def _gap(context: Context, sampling: Theorem[Quantity], posterior: Theorem[Quant
     above, below = paradoxes.excesses(context, values[:2], values[2:])
     paradox = tidy(paradoxes.apart(context, above, below, (p, q, r, s)), context)
     lengths = shells.lengths(context, posterior.claim.subject, "given_data")
-    outside = tidy(paradoxes.conflict(context, posterior.claim, *values[:2]), lengths)
-    return paradoxes.conglomerability(context, sampling, posterior, (p, q, r, s), paradox, outside)
+    outside = paradoxes.conflict(context, posterior.claim, *values[:2])
+    conclude = partial(paradoxes.conglomerability, context, sampling, posterior, (p, q, r, s), paradox)
+    with suppress(Refusal):  # the kernel may not see that the short form says the same
+        return conclude(tidy(outside, lengths))
+    return conclude(outside)
 
 
 def _gaps(context: Context, sampling: Theorem[Quantity], posterior: Theorem[Quantity]) -> Theorem[Any]:

@@ -132,3 +132,29 @@ def test_the_cost_does_not_depend_on_the_radius():
 def test_bad_models(keys, cause):
     with pytest.raises(InputError, match=cause):
         countable(FREE | {"where": "d = 4"} | keys)
+
+
+WALK = ["+1: Piecewise((1, l == 0), (p, true))", "-1: Piecewise((0, l == 0), (1 - p, true))"]
+
+
+def test_a_row_of_another_case_does_not_bound_the_probability():
+    ball = "Piecewise((1, l <= M), (0, true))"
+    found = countable(shells="1", steps=WALK, prior=ball, integer="M", given=["0 < p < 1", "M >= 0"])
+    assert found.verdict == "no paradox"
+
+
+def test_a_conflict_that_has_no_short_form_leaves_the_verdict_standing():
+    steps = [
+        "+1: Piecewise((1, l == 0), ((2*l + 1)/(4*l), true))",
+        "-1: Piecewise((0, l == 0), ((2*l - 1)/(4*l), true))",
+    ]
+    shells = "Piecewise((1, l == 0), (4*l, true))"
+    found = countable(shells=shells, steps=steps, prior="l*(1/5)^l", event="k > l and l >= 1")
+    assert found.verdict == "no paradox"
+    assert found.summary()["risk_ratio"].endswith("k >= 2))")
+
+
+def test_a_limit_that_is_defined_nowhere_is_not_a_number():
+    prior = "Piecewise((1, l >= M), (0, true))"
+    found = countable(shells="1", steps=["+1: 1"], prior=prior, integer="M", given="M >= 1", as_="M -> oo")
+    assert found.limit_at_fixed_data is sympy.nan

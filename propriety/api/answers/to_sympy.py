@@ -38,7 +38,8 @@ def to_sympy(node: Node, symbols: Mapping[str, Any]) -> Any:
         case terms.Call(name, arguments):
             return (_FUNCTIONS.get(name) or getattr(sympy, name))(*map(convert, arguments))
         case terms.Piecewise(branches):
-            return sympy.Piecewise(*((convert(value), convert(condition)) for value, condition in branches))
+            pairs = [(convert(value), convert(condition)) for value, condition in branches]
+            return sympy.Piecewise(*pairs) if pairs else sympy.nan
         case terms.Aggregate():
             return _aggregate(node, symbols)
         case terms.Named(_, body):

@@ -14,7 +14,6 @@ from propriety.terms import Node
 
 
 @once
-@once
 def _stated(context: Context, claim: Any) -> Values:
     return values_of(claim, context)
 

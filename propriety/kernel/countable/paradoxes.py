@@ -15,7 +15,7 @@ from propriety.kernel.limits.families import Measures, Priors, Space
 from propriety.kernel.limits.memory import once
 from propriety.kernel.limits.priors import Limit
 from propriety.kernel.limits.tables import resolved
-from propriety.kernel.refusals import Refusal
+from propriety.kernel.refusals import Refusal, Unproved
 from propriety.kernel.theorem import Theorem, premise, rule
 from propriety.kernel.univariate.intervals import require_inside
 from propriety.terms import (
@@ -122,7 +122,9 @@ def extreme(context: Context, claim: Quantity, witness: Witness, side: int) -> T
         if value is not None:
             inside = lengths(context, claim.subject, claim.name).assume(condition)
             excess = _sign((value - bound) * side, claim, context, inside)
-            inside.require(excess > 0 if witness is None else excess >= 0)
+            holds = excess > 0 if witness is None else excess >= 0
+            if not inside.entails(holds) and inside.allows():  # a row may apply only in another case
+                raise Unproved(holds)
     return bound
 
 

@@ -253,6 +253,7 @@ def tabulated(context: Context, model: Theorem[Model], name: Name, position: int
     """A sum over the space, of terms that depend on lengths alone, is a sum over the shells weighted by their sizes. So
     the lengths of θ and x have the joint weight size·prior·step, from which each probability follows by Bayes' rule."""
     claim = premise(model, Model, context)
+    check_parametric(context, claim.subject)
     inside = lengths(context, claim.subject, name)
     require_table(inside, formula(inside, claim, name, position), rows)
     return Quantity(claim.subject, name, position, rows)

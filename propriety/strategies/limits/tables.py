@@ -7,7 +7,7 @@ from propriety.kernel.arithmetic.linear import is_linear, solvable
 from propriety.kernel.context import Context
 from propriety.kernel.limits.algebra import pinned
 from propriety.kernel.limits.tables import Rows, agree
-from propriety.strategies.conditions import tidy
+from propriety.strategies.conditions import tidy, tidy_with_complement
 from propriety.strategies.conditions.atoms import tightened, with_simple_atoms
 from propriety.terms import FALSE, NONZERO, NULL, TRUE, Condition, Relation, Term, all_of, any_of, conjuncts
 
@@ -27,8 +27,10 @@ def _plain(own: list[Condition], others: list[Condition], context: Context) -> C
     known = {c: [i for atom in conjuncts(with_simple_atoms(c, context)) for i in inequalities(atom, c)] for c in own}
     atoms = dict.fromkeys(atom for implied in known.values() for atom in implied)
     hull = [atom for atom in atoms if all(atom in known[case] or apart(case, ~atom) for case in own)]
-    if not all(map(is_linear, hull)) or (len(own) > 1 and not all(apart(*hull, other) for other in others)):
-        return tidy(any_of(own), context)
+    exact = len(own) == 1 and all(isinstance(atom, Relation) and atom.signs != NONZERO for atom in hull)
+    if not all(map(is_linear, hull)) or not (exact or all(apart(*hull, other) for other in others)):
+        whole = any_of(own)
+        return tidy(whole, context) if is_linear(whole) else tidy_with_complement(whole, context)[0]
     for atom in hull[::-1]:
         if apart(*(other for other in hull if other is not atom), ~atom):
             hull.remove(atom)

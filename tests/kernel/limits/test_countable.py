@@ -101,3 +101,9 @@ def test_domination_is_of_this_model_and_needs_two_neighbours():
     inside = shells.lengths(EMPTY, thin.claim.subject, "risk_of_parent")
     rows = shells.formula(inside, thin.claim, "risk_of_parent", 0)
     refuses(paradoxes.dominates, thin, shells.tabulated(EMPTY, thin, "risk_of_parent", 0, rows))
+
+
+def test_no_hypothesis_fixes_the_length_that_is_summed_over():
+    model, mass = asked("model", "prior_mass", prior="(1/4)^l")
+    fixed = EMPTY.assume(model.claim.subject.length.equals(0))
+    refuses(shells.tabulated, model, "prior_mass", 0, mass.claim.rows, under=fixed, match="mentions a variable")
