@@ -207,11 +207,12 @@ def reduced(term: Term, context: Context) -> Term:
 
 def reduced_quotient(top: Term, bottom: Term, context: Context) -> Term:
     """The same for a quotient, from the factors of its parts."""
-    top, bottom = factored(top, context), factored(bottom, context)
-    if isinstance(top, Add) or isinstance(bottom, Add):  # a number has been multiplied into it
-        return reduced(top / bottom, context)
-    product = _joined(top / bottom, context)
-    return _shortest(product, product)
+    upper, lower = factored(top, context), factored(bottom, context)
+    plain, product = simplify(top, context) / simplify(bottom, context), _joined(upper / lower, context)
+    has_number = any(isinstance(factor, Pow) and isinstance(factor.base, Number) for factor in factors(product))
+    if has_number or isinstance(upper, Add) or isinstance(lower, Add):  # numbers are then still to be cancelled
+        return reduced(plain, context)
+    return _shortest(product, plain)
 
 
 def _shortest(product: Term, plain: Term) -> Term:

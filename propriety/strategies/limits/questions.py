@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import Any
 
 from propriety.kernel.analysis.domains import Undefined
@@ -30,7 +31,22 @@ from propriety.strategies.integrals import solve_integral
 from propriety.strategies.limits.cases import Misstated, first_success, in_cases, is_about_parameters, require_mass
 from propriety.strategies.limits.tables import tabulate
 from propriety.strategies.posterior import solve_posterior
-from propriety.terms import FALSE, ONE, Term, add, canonical, log, substitute
+from propriety.strategies.roots import roots
+from propriety.terms import (
+    FALSE,
+    ONE,
+    Condition,
+    Node,
+    Relation,
+    Term,
+    add,
+    canonical,
+    log,
+    relation,
+    substitute,
+    transform,
+)
+from propriety.terms.algebra import linear
 
 
 def _check_density(context: Context, written: Term, variables: tuple[Variable, ...]) -> None:
@@ -113,6 +129,26 @@ def solve_truncation(context: Context, subject: Truncation) -> Theorem[Any]:
     return in_cases(context, subject, attempt, subject.end.variable)
 
 
+def _solved(region: Condition, data: tuple[Variable, ...], context: Context) -> Condition:
+    """With comparisons written as bounds on a datum. Asks for the signs of parameters where those matter."""
+    observed = given_values(context, data)
+
+    def bound(atom: Node) -> Condition | None:
+        if not isinstance(atom, Relation):
+            return None
+        for x in (variable.symbol for variable in data if atom.mentions(variable.symbol) and not variable.family):
+            if (line := linear(atom.term, x)) and not line[0].mentions(*(variable.symbol for variable in data)):
+                side = context.sign(line[0])
+                return relation((x + line[1] / line[0]) * side if side else line[1], atom.signs)
+            for root, side in product(roots(atom.term, x, context), (1, -1)):
+                guess = relation((x - root) * side, atom.signs)
+                if observed.entails((~atom | guess) & (atom | ~guess)):
+                    return guess
+        return atom
+
+    return transform(region, bound)
+
+
 def solve_failure(context: Context, subject: Sampling) -> Theorem[Any]:
     _check_law(context, subject.law, subject.parameters, subject.data)
 
@@ -122,13 +158,21 @@ def solve_failure(context: Context, subject: Sampling) -> Theorem[Any]:
         stated = FALSE if subject.event is None else canonical(subject.event)
         region = tidy(stated if mass is None else ~mass.claim.proper, observed)
 
-        def summed() -> Theorem[Any]:
+        def summed(region: Condition) -> Theorem[Any]:
             held = given_values(case, subject.parameters)
             rows = tabulate(held, failure.probability(held, subject, region))
             return failure.by_summation(case, subject, mass, region, rows)
 
-        null = partial(failure.almost_never, case, subject, mass, region)
-        return first_success((summed,) if all(v.summed for v in subject.data) else (null, summed), subject)
+        def null() -> Theorem[Any]:
+            try:
+                return failure.almost_never(case, subject, mass, region)
+            except Undefined as fault:
+                if fault.part is not None:
+                    raise
+            raise Refusal(f"found no closed form for the probability that {region}, and no proof that it is zero")
+
+        sums = partial(summed, region), lambda: summed(_solved(region, subject.data, case))
+        return first_success(sums if all(v.summed for v in subject.data) else (null, *sums), subject)
 
     return in_cases(context, subject, attempt)
 

@@ -164,3 +164,28 @@ def test_which_priors_give_a_marginalization_paradox():
 def test_a_posterior_that_is_no_function_of_the_statistic_gives_no_verdict():
     answer = marginalization(RATES, prior="exp(-p)")
     assert answer.verdict == "undecided" and "through z alone" in answer.obstacles[0]
+
+
+WAITING = {"sampling": "t*exp(-t*x)", "observed": "x > 0", "over": "t > 0"}
+
+
+def test_a_condition_for_failure_is_solved_for_the_datum():
+    assert failure_probability(**WAITING, fails="log(x) < c").summary()["probability"] == "1 - exp(-t*exp(c))"
+    cases = failure_probability(**WAITING, fails="a*x < 1").summary()["cases"]
+    assert {case["if"]: case["probability"] for case in cases} == {
+        "a > 0": "1 - exp(-t/a)",
+        "a == 0": "1",
+        "a < 0": "1",
+    }
+
+
+def test_a_probability_without_a_closed_form_is_named_as_the_obstacle():
+    (obstacle,) = failure_probability(**WAITING, fails="x*exp(x) < 1").summary()["obstacles"]
+    assert obstacle.startswith("found no closed form for the probability")
+
+
+def test_a_bayes_factor_keeps_its_short_form():
+    coin = bayes_factor(
+        null="t = 1/2", likelihood="t^x*(1 - t)^(n - x)", prior="1", over="0 < t < 1", given="0 <= x <= n"
+    )
+    assert coin.summary()["bayes_factor"] == "(1/2)^n/beta(x + 1, n - x + 1)"
