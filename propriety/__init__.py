@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from propriety.api.verifying import verify as verify
     from propriety.errors import InputError as InputError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {
