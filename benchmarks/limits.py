@@ -1,6 +1,6 @@
 """CPU time of each theorem about limits and countable spaces, beside a typical `derive`: `python -m benchmarks.limits`.
 
-A typical `derive` is the median over the tests' case files. Every time is the least of three, each in a fresh fork of a
+A typical `derive` is the median over the tests' case files. Every time is the least of twelve, each in a fresh fork of a
 process that has loaded the code and answered other problems. A file that asks several questions is timed as a whole,
 and then each question alone, with the reading of the file and all that the question rests on.
 """
@@ -9,9 +9,10 @@ import tomllib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from random import Random
 from statistics import median
 
-from benchmarks.clock import least_time
+from benchmarks.clock import forked
 from benchmarks.commands import CASE_FILES, cases
 from benchmarks.peers import WARM_UP
 from propriety import derive
@@ -20,6 +21,9 @@ from propriety.readers.document import Document
 from propriety.strategies.countable import questions
 from propriety.strategies.limits.priors import solve_priors
 
+Label = tuple[str, str, str]  # the kind of job, its problem, and its question
+ROUNDS = 12
+NEAR_THE_MEDIAN = (0.7, 1.8)  # only cases within these ratios of it are timed again
 THEOREMS = Path(__file__).parent.parent / "theorems"
 OTHER_PROBLEMS = [
     *({"density": density, "over": over} for density, over in WARM_UP),
@@ -47,44 +51,74 @@ def names_of_questions(keys: dict) -> list[str]:
 
 def separate_questions(keys: dict) -> Iterator[tuple[str, Callable[[], bool]]]:
     if "shells" in keys:
-        for name in least_time(partial(names_of_questions, keys))[1]:
+        for name in forked(partial(names_of_questions, keys))[1]:
             yield name, partial(about_shells, keys, name)
     elif "likelihood" in keys and not keys.keys() & {"null", "truncation"}:
         yield from ((name, partial(about_priors, keys, name)) for name in ("prior", "posterior"))
 
 
-def main() -> None:
+def is_decided(keys: dict) -> bool:
+    return derive(keys).decided
+
+
+def typical_of(times: dict[Label, float]) -> float:
+    return median(seconds for (kind, _, _), seconds in times.items() if kind == "case")
+
+
+def least_times(jobs: dict[Label, Callable[[], bool]]) -> dict[Label, float]:
+    """Of the jobs that give an answer. Each round takes them in a new order, since a machine's speed drifts."""
+    times: dict[Label, float] = {}
+    labels = list(jobs)
+    for turn in range(ROUNDS):
+        for label in Random(turn).sample(labels, len(labels)):
+            seconds, answered = forked(jobs[label])
+            if answered:
+                times[label] = min(seconds, times.get(label, seconds))
+        low, high = (typical_of(times) * ratio for ratio in NEAR_THE_MEDIAN)
+        labels = [label for label, seconds in times.items() if label[0] != "case" or low < seconds < high]
+    return {label: times[label] for label in jobs if label in times}
+
+
+def measure() -> dict[Label, float]:
     for keys in OTHER_PROBLEMS:
         derive(keys)
-    typical = median(
-        least_time(lambda case=case: derive(case).decided)[0] for path in CASE_FILES for case in cases(path)
-    )
-
-    def report(label: str, seconds: float) -> float:
-        print(f"{label:48} {seconds * 1000:7.1f} ms {seconds / typical:6.2f}", flush=True)
-        return seconds
-
-    def whole(label: str, keys: dict) -> float:
-        seconds, decided = least_time(lambda: derive(keys).decided)
-        if not decided:
-            raise SystemExit(f"not decided: {label}")
-        return report(label, seconds)
-
-    report("a typical derive", typical)
+    posteriors = [case for path in CASE_FILES for case in cases(path)]
+    jobs = {("case", f"case {k}", ""): partial(is_decided, case) for k, case in enumerate(posteriors)}
     paths = sorted((*THEOREMS.glob("limits/*.toml"), *THEOREMS.glob("countable/*.toml")))
     problems = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
-    files, answers = [], []
     for name, keys in problems.items():
-        files.append(whole(name, keys))
-        parts = [(part, *least_time(job)) for part, job in separate_questions(keys)]
-        answers += [report(f"    {part}", seconds) for part, seconds, answered in parts if answered] or files[-1:]
+        jobs["file", name, ""] = partial(is_decided, keys)
+        jobs |= {("question", name, part): job for part, job in separate_questions(keys)}
     ball = problems["flatland"] | {"prior": "Piecewise((1, l <= M), (0, true))"}
     for radius in (20, 200, 2000):
-        whole(f"a ball of radius {radius}", ball | {"where": ["d = 4", f"M = {radius}"]})
-    for label, times in (("files", files), ("questions", answers)):
-        report(f"median of {len(times)} {label}", median(times))
-        report(f"slowest; {sum(time > typical for time in times)} take longer than a typical derive", max(times))
+        jobs["ball", f"a ball of radius {radius}", ""] = partial(
+            is_decided, ball | {"where": ["d = 4", f"M = {radius}"]}
+        )
+    times = least_times(jobs)
+    if missing := [label[1] for label in jobs if label[0] != "question" and label not in times]:
+        raise SystemExit(f"not decided: {', '.join(missing)}")
+    return times
+
+
+def report(times: dict[Label, float]) -> None:
+    typical = typical_of(times)
+
+    def show(label: str, seconds: float) -> None:
+        print(f"{label:48} {seconds * 1000:7.1f} ms {seconds / typical:6.2f}")
+
+    show("a typical derive", typical)
+    for (kind, name, part), seconds in times.items():
+        if kind != "case":
+            show(f"    {part}" if part else name, seconds)
+    files = {name: seconds for (kind, name, _), seconds in times.items() if kind == "file"}
+    parts = [(name, seconds) for (kind, name, _), seconds in times.items() if kind == "question"]
+    answers = [seconds for _, seconds in parts] + [
+        seconds for name, seconds in files.items() if name not in dict(parts)
+    ]
+    for label, found in (("files", list(files.values())), ("questions", answers)):
+        show(f"median of {len(found)} {label}", median(found))
+        show(f"slowest; {sum(seconds > typical for seconds in found)} take longer than a typical derive", max(found))
 
 
 if __name__ == "__main__":
-    main()
+    report(measure())
