@@ -1,7 +1,7 @@
 """CPU time of each theorem about limits and countable spaces, beside a typical `derive`: `python -m benchmarks.limits`.
 
-A typical `derive` is the median over the tests' case files. Every time is the least of twelve, each in a fresh fork of a
-process that has loaded the code and answered other problems. A file that asks several questions is timed as a whole,
+A typical `derive` is the median over the tests' case files. Every time is the least of twelve, each in a fresh fork of
+a process that has loaded the code and answered other problems. A file that asks several questions is timed as a whole,
 and then each question alone, with the reading of the file and all that the question rests on.
 """
 
