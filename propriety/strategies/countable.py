@@ -22,7 +22,18 @@ from propriety.strategies.limits.cases import Misstated, first_success, in_cases
 from propriety.strategies.limits.priors import solve_priors
 from propriety.strategies.limits.tables import tabulate
 from propriety.strategies.roots import roots
-from propriety.terms import Number, Relation, Term, factors, is_integer, number, relation, substitute
+from propriety.terms import (
+    Number,
+    Relation,
+    Term,
+    canonical,
+    factors,
+    is_integer,
+    number,
+    relation,
+    remembered,
+    substitute,
+)
 from propriety.terms.algebra import linear
 
 LENGTHS_TRIED = 12
@@ -31,8 +42,9 @@ Question = Callable[[], Theorem[Any] | None]
 
 
 def _check_sizes(context: Context, space: Shells) -> None:
+    general = simplify(canonical(space.size), context.assume(space.length >= 1))
     for length in range(LENGTHS_TRIED):
-        size = simplify(space.at(space.size, number(length)), context)
+        size = simplify(space.at(general if length else space.size, number(length)), context)
         if isinstance(size, Number) and not is_integer(size):
             raise Misstated("shells", f"the shell of length {length} has {size} points")
         if size.symbols and length > 1:
@@ -78,6 +90,7 @@ def _limit(context: Context, quantity: Theorem[Quantity]) -> Theorem[Quantity]:
     return shells.in_the_limit(context, quantity, rows)
 
 
+@remembered
 def _witnesses(claim: Quantity) -> list[Term | None]:
     """Short lengths, great ones, and those beside the point where a row begins."""
     found: list[Term | None] = [*map(number, range(3))]

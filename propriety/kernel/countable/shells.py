@@ -207,12 +207,29 @@ def _quotient(context: Context, top: Callable[[Context], Term], bottom: Callable
     )
 
 
+@once
+def _general(context: Context, term: Term, n: Symbol) -> tuple[Term, Term]:
+    """The formula for positive lengths if it is defined at 0 too, and what must be added to it there."""
+    general = simplify(term, context.assume(n >= 1))
+    if general is term or not is_defined(context.assume(n >= 0), general):
+        return term, ZERO
+    return general, expand(simplify(substitute(term, {n: ZERO}) - substitute(general, {n: ZERO}), context))
+
+
+@once
+def _flows(context: Context, space: Shells) -> dict[int, Term]:
+    """The joint weight of a length and each step from it, without a branch at 0 that changes nothing."""
+    n, found = space.length, {}
+    for by in space.offsets:
+        found[by] = flow = space.weight(n) * space.step(by, n)
+        if by > 0 and (general := _general(context, flow, n))[1] is ZERO:
+            found[by] = general[0]
+    return found
+
+
 def _summed(context: Context, term: Term, n: Symbol) -> Callable[[Context], Term]:
     """Over all lengths. The formula for positive ones is summed from 0 if it can be, which makes fewer cases."""
-    general = simplify(term, context.assume(n >= 1))
-    if not is_defined(context.assume(n >= 0), general):
-        general = term
-    correction = expand(simplify(substitute(term, {n: ZERO}) - substitute(general, {n: ZERO}), context))
+    general, correction = _general(context, term, n)
     sums = [(run, Kept[Term]()) for run in runs(context, general, Variable(n, ZERO))]
     return lambda case: add(correction, *(found.get(case, over_run, case, run, n) for run, found in sums))
 
@@ -230,7 +247,10 @@ def formula(context: Context, model: Model, name: Name, position: int) -> Rows:
 
     def arriving(event: Condition) -> Callable[[Context], Term]:
         """The joint weight of the event and the length of x."""
-        ways = {by: space.weight(k - by) * space.happens(event, k - by, by) for by in space.offsets}
+        ways = {
+            by: substitute(flow * indicator(substitute(canonical(event), {k: n + by})), {n: k - by})
+            for by, flow in _flows(context, space).items()
+        }
         return lambda case: add(*(way for by, way in ways.items() if case.decide(k >= by)))
 
     def fixed(term: Term) -> Callable[[Context], Term]:

@@ -202,21 +202,8 @@ def _length(node: Node) -> int:
 
 def reduced(term: Term, context: Context) -> Term:
     """The term as a product, unless another form is clearly shorter."""
-    return _shortest(factored(term, context), simplify(term, context))
-
-
-def reduced_quotient(top: Term, bottom: Term, context: Context) -> Term:
-    """The same for a quotient, from the factors of its parts."""
-    upper, lower = factored(top, context), factored(bottom, context)
-    plain, product = simplify(top, context) / simplify(bottom, context), _joined(upper / lower, context)
-    has_number = any(isinstance(factor, Pow) and isinstance(factor.base, Number) for factor in factors(product))
-    if has_number or isinstance(upper, Add) or isinstance(lower, Add):  # numbers are then still to be cancelled
-        return reduced(plain, context)
-    return _shortest(product, plain)
-
-
-def _shortest(product: Term, plain: Term) -> Term:
-    other = min(plain, expand(product), key=_length)
+    product = factored(term, context)
+    other = min(simplify(term, context), expand(product), key=_length)
     return other if _length(other) + 1 < _length(product) else product
 
 

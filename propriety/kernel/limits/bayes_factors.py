@@ -8,7 +8,7 @@ from typing import Literal
 
 from propriety.kernel.claims import End, Integral, Mass, Subject, Variable
 from propriety.kernel.context import Context
-from propriety.kernel.limits.algebra import reduced_quotient
+from propriety.kernel.limits.algebra import reduced
 from propriety.kernel.limits.approach import Approach, Tendency
 from propriety.kernel.limits.failure import given_values
 from propriety.kernel.limits.memory import once
@@ -18,7 +18,7 @@ from propriety.kernel.problem import canonical_variable
 from propriety.kernel.refusals import Refusal
 from propriety.kernel.structure import check_parametric, mass_of
 from propriety.kernel.theorem import Theorem, rule
-from propriety.terms import ONE, Symbol, Term
+from propriety.terms import ONE, POSITIVE, Symbol, Term
 
 # A theorem for each model, where a closed form does not settle the matter.
 Masses = tuple[Theorem[Mass] | None, Theorem[Mass] | None]
@@ -109,7 +109,8 @@ def marginal(context: Context, subject: Comparison, model: Hypothesis) -> Integr
 def has_positive_value(context: Context, integral: Integral) -> bool:
     """An integral with a closed form is finite, so that it then needs no theorem."""
     with suppress(Refusal):
-        return context.entails(value_of(context, integral) > 0)
+        evident = context.evident_signs(closed_form(context, integral)) == POSITIVE
+        return evident or context.entails(value_of(context, integral) > 0)
     return False
 
 
@@ -141,9 +142,8 @@ def defined(
     values: tuple[Term, ...] = ()
     if all(normaliser(context, subject, model) is not None for model in subject.models):
         with suppress(Refusal):
-            values = tuple(value_of(context, integral) for integral in integrals)
-    forms = [closed_form(context, integral) for integral in integrals if values]
-    value = reduced_quotient(forms[0], forms[1], context) if forms else None
+            values = tuple(closed_form(context, integral) for integral in integrals)
+    value = reduced(values[0] / values[1], context) if values else None
     if subject.end is None:
         return BayesFactor(subject, values, value, None)
     if value is None:

@@ -92,7 +92,7 @@ def envelope(approach: Approach, family: Measures, scale: Term, end: End, slack:
     close = inside.assume(x * end.side < -1) if end.point is None else inside
     kept = [1 / scale]
     for factor in factors(moving):
-        if not factor.mentions(x) or (end.point is not None and _expands(approach, factor, beside)):
+        if not factor.mentions(x) or _expands(approach, factor, beside, end):
             kept.append(factor)
         else:
             in_index, in_variable = _majorant(approach, factor, end, close, slack)
@@ -102,7 +102,9 @@ def envelope(approach: Approach, family: Measures, scale: Term, end: End, slack:
     return Germ(bound, end)
 
 
-def _expands(approach: Approach, factor: Term, space: Space) -> bool:
+def _expands(approach: Approach, factor: Term, space: Space, end: End) -> bool:
+    if end.point is None or base_and_exponent(factor)[0] is (end.variable - end.point) * end.side:
+        return False
     with suppress(Refusal):
         with suppress(Vanishes):
             within = approach.context.assume(space.domain)

@@ -23,8 +23,11 @@ from propriety.kernel.refusals import Refusal, Undetermined, Unproved
 from propriety.kernel.univariate.intervals import is_occupied
 from propriety.terms import (
     HALF,
+    NONNEGATIVE,
+    NONPOSITIVE,
     ONE,
     PI,
+    POSITIVE,
     TWO,
     ZERO,
     Condition,
@@ -122,7 +125,7 @@ def _of_product(context: Context, density: Term, variable: Variable) -> Term:
     with suppress(NoClosedForm):
         return constant * (_telescoped if x.integer else _of_power)(context, rest, variable)
     inside = context.assume(variable.domain)
-    sign = 1 if inside.entails(rest >= 0) else -1 if inside.entails(rest <= 0) else 0
+    sign = 1 if inside.has_signs(rest, NONNEGATIVE) else -1 if inside.has_signs(rest, NONPOSITIVE) else 0
     needs = None
     for whole in _wider(context, variable) if sign else ():
         try:
@@ -141,16 +144,18 @@ def law_of(context: Context, density: Term, variable: Variable) -> Conjugate:
     """The tabulated law to which the density is proportional."""
     law = conjugate(density, variable, context)
     for term in (*law.hypotheses, *law.conditions):
-        context.require(term > 0)
+        if not context.has_signs(term, POSITIVE):
+            raise Unproved(term > 0)
     return law
 
 
 def _wider(context: Context, variable: Variable) -> Iterator[Variable]:
     """The domain, and the usual domains of laws that contain it."""
     x, lower, upper = variable.symbol, variable.lower, variable.upper
-    options = ((lower, upper), (None, None), (lower, None), (None, upper), (ZERO, None), (ZERO, ONE))
+    yield variable
+    options = ((None, None), (lower, None), (None, upper), (ZERO, None), (ZERO, ONE))
     for whole in dict.fromkeys(Variable(x, *bounds) for bounds in options):
-        if context.assume(variable.domain).entails(whole.domain):
+        if whole != variable and context.assume(variable.domain).entails(whole.domain):
             yield whole
 
 

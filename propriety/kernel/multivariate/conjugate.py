@@ -64,7 +64,8 @@ def conjugate(density: Term, variable: Variable, context: Context) -> Conjugate:
         return _on_half_line(factored, upper, -1)
     if factored.powers:
         return _student(factored)
-    return _log_gamma(factored) or _normal(factored)
+    exponential = any(type(node) is Pow and node.exponent.mentions(x) for node in factored.exponent.walk())
+    return (_log_gamma(factored) if exponential else None) or _normal(factored)
 
 
 def _no_closed_form(x: Symbol) -> Refusal:

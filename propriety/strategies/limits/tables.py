@@ -9,14 +9,14 @@ from propriety.kernel.limits.algebra import pinned
 from propriety.kernel.limits.tables import Rows, agree
 from propriety.strategies.conditions import tidy, tidy_with_complement
 from propriety.strategies.conditions.atoms import tightened, with_simple_atoms
-from propriety.terms import FALSE, NONZERO, NULL, TRUE, Condition, Relation, Term, all_of, any_of, conjuncts
+from propriety.terms import NONZERO, NULL, TRUE, Condition, Relation, Term, all_of, any_of, conjuncts
 
 
 def _plain(own: list[Condition], others: list[Condition], context: Context) -> Condition:
     """The union of some cases. Often the comparisons that they all satisfy keep out the others, with no search."""
 
     def apart(*conditions: Condition) -> bool:
-        return all_of(conditions) is FALSE or solvable([*context.assumptions, *conditions]) is False
+        return solvable([*context.assumptions, *conditions]) is False
 
     def inequalities(atom: Condition, case: Condition) -> tuple[Condition, ...]:
         if isinstance(atom, Relation) and atom.signs == NULL and len(own) > 1:
