@@ -43,11 +43,23 @@ class Migration(NamedTuple):
         return f"derived again, without checking the saved steps: {_MEANINGS[self.agreement]}"
 
 
+def _in_any_order(stated: Any) -> Any:
+    """With its cases sorted, and without the formulas that only put those cases together."""
+    if not isinstance(stated, Mapping):
+        return stated
+    found = {key: _in_any_order(value) for key, value in stated.items()}
+    cases = stated.get("cases")
+    if isinstance(cases, list) and all(isinstance(case, Mapping) for case in cases):
+        repeated = {key for case in cases for key in case if str(found.get(key)).startswith("Piecewise(")}
+        found = {key: value for key, value in found.items() if key not in repeated} | {"cases": sorted(cases, key=str)}
+    return found
+
+
 def _agreement(answer: Answer, saved: Any) -> str:
     if MAIN not in answer.theorems or not isinstance(saved, Mapping):
         return "unconfirmed"
     if not isinstance(answer, Result):
-        return "same" if answer.conclusion() == saved else "unconfirmed"
+        return "same" if _in_any_order(answer.conclusion()) == _in_any_order(saved) else "unconfirmed"
     context, new = answer.problem.context, answer.regions
     try:
         texts = (Text(str(saved.get(key)), key) for key in ("proper", "improper"))

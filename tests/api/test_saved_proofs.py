@@ -149,6 +149,16 @@ def test_migration_derives_again_and_believes_nothing():
     assert migrate(proof | {"conclusion": {"proper": "a <= 1", "improper": "a > 1"}}).agreement == "contradicts"
 
 
+def test_the_order_of_cases_does_not_matter_to_a_migration():
+    family = {"prior": "t^(h - 1)", "likelihood": "t^x", "over": "0 < t < 1", "given": "x >= 0", "as": "h -> 0"}
+    proof = json.loads(derive(family).proof.json())
+    cases = proof["conclusion"]["posterior"]["cases"]
+    cases.reverse()
+    assert migrate(proof).agreement == "same"
+    cases[0]["if"], cases[1]["if"] = cases[1]["if"], cases[0]["if"]
+    assert migrate(proof).agreement == "unconfirmed"
+
+
 def test_check_imports_no_strategy_and_needs_no_assertion(tmp_path):
     names = ("prior-and-likelihood", "regression")
     for name in names:
