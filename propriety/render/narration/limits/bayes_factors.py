@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from propriety.kernel.analysis.simplify import simplify
+from propriety.kernel.context import Context
 from propriety.kernel.limits import bayes_factors
+from propriety.kernel.limits.algebra import factored, reduced
 from propriety.kernel.limits.bayes_factors import Arbitrary, BayesFactor, Comparison, NoMarginal
 from propriety.kernel.limits.values import value_of
 from propriety.kernel.theorem import Theorem
@@ -12,6 +15,7 @@ from propriety.render.narration.limits.cases import tell_mass
 from propriety.render.phrases import math
 from propriety.render.propositions import set_out, state_assumptions, state_definitions
 from propriety.render.story import Story, narrates
+from propriety.terms import Term
 
 _MODELS = ("the null model", "the alternative")
 
@@ -70,9 +74,17 @@ def _proper_priors(story: Story, theorem: Theorem[Any]) -> None:
         story.say("A constant in the common prior multiplies both marginal likelihoods, and cancels in their ratio.")
 
 
+def _in_one_form(marginals: tuple[Term, ...], context: Context) -> list[Term]:
+    """If one is shortest as a product, both are, so that the reader sees what cancels."""
+    shortest, products = ([form(term, context) for term in marginals] for form in (reduced, factored))
+    unchanged = {short is simplify(term, context) for short, term in zip(shortest, marginals, strict=True)}
+    return products if len(unchanged) > 1 else shortest
+
+
 @narrates(bayes_factors.defined)
 def _defined(story: Story, theorem: Theorem[BayesFactor]) -> None:
     claim = theorem.claim
+    values = _in_one_form(claim.marginals, theorem.context)
     _proper_priors(story, theorem)
     for position, (name, mass) in enumerate(zip(_MODELS, theorem.arguments[2], strict=True)):
         integral = bayes_factors.marginal(theorem.context, claim.subject, claim.subject.models[position])
@@ -80,7 +92,7 @@ def _defined(story: Story, theorem: Theorem[BayesFactor]) -> None:
             tell_mass(story, mass, f"The marginal likelihood of {name}.")
             story.say("So it is finite and positive.")
             continue
-        value = value_of(theorem.context, integral)
+        value = values[position] if values else value_of(theorem.context, integral)
         if integral.variables:
             story.say("The marginal likelihood of {} is $$m_{{}} = {} = {}$$.", name, position, integral, value)
         else:
